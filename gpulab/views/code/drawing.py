@@ -1,7 +1,5 @@
 """Draws source lines and two columns of instructions. Pointing at any of the three lights its line in the others."""
 
-import functools
-import itertools
 import tomllib
 from collections import defaultdict
 from collections.abc import Mapping
@@ -22,6 +20,7 @@ PAGE, MOST_OF_A_LINE, MOST_LINES = 160, 12, 40  # rows
 ROW, SIZE = 14, 10
 COLUMNS = {"ptx": (LEFT, 346), "sass": (LEFT + 352, INNER - 352)}  # where each starts, and its width
 _LOCAL = ("LDL", "STL")
+_MEANINGS = tomllib.loads(files(__package__).joinpath("opcodes.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,6 @@ class State:
     device: int = 0
     line: int = 0  # the chosen one
     page: int | None = None
-
-
-@functools.cache
-def _meanings() -> dict[str, dict[str, str]]:
-    return tomllib.loads(files(__package__).joinpath("opcodes.toml").read_text(encoding="utf-8"))
 
 
 class _Sheet:
@@ -59,13 +53,13 @@ class _Sheet:
         self._last_line: int | None = None
 
     def heads(self) -> None:
-        canvas, (ptx, wide), (sass, _) = self.canvas, COLUMNS["ptx"], COLUMNS["sass"]
-        for x, name, column in ((ptx, "PTX", "ptx"), (sass, "SASS", "sass")):
+        canvas = self.canvas
+        for column, (x, _) in COLUMNS.items():
             total = count(sum(not each.is_label for each in self.code[column]), "instruction")
-            canvas.text(x, canvas.y + 13, f"{name}: {total}", "bold", 12)
-            canvas.said.append(f"{name}: {total}")
+            canvas.text(x, canvas.y + 13, f"{column.upper()}: {total}", "bold", 12)
+            canvas.said.append(f"{column.upper()}: {total}")
         if self.built.counts:
-            canvas.text(ptx + wide - 3, canvas.y + 13, "times run by a warp", "soft", 10.5, "end")
+            canvas.text(sum(COLUMNS["ptx"]) - 3, canvas.y + 13, "times run by a warp", "soft", 10.5, "end")
         canvas.y += 19
 
     def source_line(self, line: int) -> None:
@@ -73,20 +67,19 @@ class _Sheet:
         if line:
             source.name_file(canvas, listing, line, self._last_line)
             self._last_line = line
-        parts = source.folded(self._texts[line] if line else "(no line of yours: set-up, or a library)", INNER - 140)
-        box = source.row(canvas, parts)
-        canvas.rect(box, "read-pale" if line and line == self.state.line else "panel")
+        text = self._texts[line] if line else "(no line of yours: set-up, or a library)"
+        ground = "read-pale" if line and line == self.state.line else "panel"
+        box = source.draw_line(canvas, listing.place(line).line, text, INNER - 140, ground)
         canvas.rect(box._replace(width=5), self._hues[line])
-        source.write(canvas, box, str(listing.place(line).line or ""), parts)
         sizes = f"{len(own['ptx'])} PTX" + f", {len(own['sass'])} SASS" * bool(self.code["sass"])
         canvas.text(RIGHT - 4, box.y + 12, sizes, "soft", 10, "end")
-        canvas.said.append(f"{listing.place(line).brief if line else '':>4} | {' '.join(parts).strip()}   ({sizes})")
+        canvas.said.append(f"{listing.place(line).brief if line else '':>4} | {text.strip()}   ({sizes})")
         pick = {
             "line": 0 if line == self.state.line else line,
             "page": None if self.state.view == "order" else self.state.page,
         }
         self._spots[line].insert(0, canvas.spot(box, "Choose this line to see all of its code", pick))
-        canvas.y = box.bottom + 1
+        canvas.y += 1
 
     def rows(self, numbers: dict[str, list[int]]) -> None:
         for column, own in numbers.items():
@@ -113,8 +106,8 @@ class _Sheet:
             canvas.text(box.right - 3, y + 10.5, brief(runs), "soft", SIZE, "end")
         style = "code bad" if each.opcode.startswith(_LOCAL) else "code soft" if runs == 0 else "code"
         canvas.text(x + 14, y + 10.5, clip(text, wide - 16 - 40 * (runs is not None), SIZE, True), style, SIZE)
-        keys = (key for key in _meanings()[column] if each.opcode.startswith(key))
-        meaning = _meanings()[column].get(max(keys, key=len, default=""), "")
+        keys = (key for key in _MEANINGS[column] if each.opcode.startswith(key))
+        meaning = _MEANINGS[column].get(max(keys, key=len, default=""), "")
         place = str(self.built.listing.place(each.line)) if each.line else ""
         times = "" if runs is None else f"run {count(runs, 'time')} by a warp"
         tip = "\n".join(filter(None, (text, meaning, ", ".join(filter(None, (place, times))))))
@@ -146,8 +139,8 @@ def draw(state: State) -> Canvas:
         canvas.controls.append(Control("menu", "launch", state.launch, sets("launch", page=None, line=0), options))
     sheet = _Sheet(canvas, state, [] if isinstance(sass, str) else sass)
     page, pages = (_draw_by_line if state.view == "lines" else _draw_in_order)(sheet)
+    canvas.slider("page", page + 1, range(1, pages + 1), lambda n: {"page": n - 1})
     if pages > 1:
-        canvas.controls.append(Control("slider", "page", page + 1, lambda n: {"page": n - 1}, limits=(1, pages, 1)))
         canvas.paragraph(f"Page {page + 1} of {pages}.", "soft", 11)
     sheet.link()
     return canvas
@@ -192,7 +185,7 @@ def _draw_in_order(sheet: _Sheet) -> tuple[int, int]:
     }
     here = {sheet.code[column][number].line for column, numbers in shown.items() for number in numbers}
     lines = [line for line in sheet.lines if line and (len(sheet.lines) <= MOST_LINES or line in here)]
-    for line in itertools.islice(lines, MOST_LINES):
+    for line in lines[:MOST_LINES]:
         sheet.source_line(line)
     sheet.canvas.y += 6
     sheet.heads()

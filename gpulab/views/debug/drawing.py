@@ -52,7 +52,7 @@ def draw(state: Any) -> Canvas:
     canvas = Canvas(f"{at.launch.replay.name}: {at.thread_name} {lanes.doing(at, at.lane)}")
     passed = f", after {count(moment.barriers, 'barrier')}" if moment.barriers else ""
     canvas.heading(f"{geometry}. Step {moment.number:,} of this {geometry.words.warp}{passed}.")
-    canvas.controls += _controls(at)
+    _add_controls(canvas, at)
     if at.finding:
         canvas.callout("bad" if at.finding.severity == "error" else "write", capital(at.finding.message.split("\n")[0]))
         canvas.editor_marks = editor.of_findings([at.finding], files.files)
@@ -75,7 +75,7 @@ def draw(state: Any) -> Canvas:
     return canvas
 
 
-def _controls(at: Position) -> list[Control]:
+def _add_controls(canvas: Canvas, at: Position) -> None:
     geometry, words = at.launch.geometry, at.launch.geometry.words
 
     def button(label: str, key: str, hint: str, move: Callable[[], Position]) -> Control:
@@ -88,19 +88,17 @@ def _controls(at: Position) -> list[Control]:
         names = (each.name for each in at.launch.replay.listing.files if os.path.basename(each.name or "") == file)
         return {"position": at.run_to(line_with_code(at, (next(names, file), int(line)) if file else int(line)))}
 
-    def slider(label: str, value: int, most: int, choose: Callable[[int], Position]) -> list[Control]:
-        control = Control("slider", label, value, lambda n: {"position": choose(n)}, limits=(0, most, 1), width=330)
-        return [control] if most else []
-
-    return [
+    canvas.controls += [
         button("Back", "b", "Undo a step", lambda: at.back(warp=True)),
         button("Step", "s", f"Run the {words.warp}'s next line", lambda: at.step(warp=True)),
         button("Next barrier", "n", f"Run until the {words.block} has passed a barrier", at.next_barrier),
         button("Restart", "r", "Go back to before the first line", at.restart),
         Control("text", "run to line", "", typed, hint="7", width=150),
-        *slider(words.block, at.block, geometry.blocks - 1, lambda block: at.choosing(block, at.thread)),
-        *slider(words.thread, at.thread, geometry.per_block - 1, lambda thread: at.choosing(at.block, thread)),
     ]
+    canvas.slider(words.block, at.block, range(geometry.blocks), lambda n: {"position": at.choosing(n, at.thread)}, 330)
+    canvas.slider(
+        words.thread, at.thread, range(geometry.per_block), lambda n: {"position": at.choosing(at.block, n)}, 330
+    )
 
 
 def _shown_lines(at: Position, with_code: set[int], current: int) -> range:
@@ -124,14 +122,12 @@ def _draw_source(canvas: Canvas, at: Position) -> None:
     texts = source.unindented(files, shown)
     source.name_file(canvas, files, shown[0], None)
     for line in shown:
-        parts = source.folded(texts[line], INNER - 46 - _PITCH * LANES)
-        box = source.row(canvas, parts)
+        ground, style = ("read-pale", "bold") if line == moment.line else ("", "soft")
+        box = source.draw_line(canvas, files.place(line).line, texts[line], INNER - 46 - _PITCH * LANES, ground, style)
         if line == moment.line:
-            canvas.rect(box, "read-pale")
             canvas.path(f"M{LEFT + 2} {box.y + 3.5:g}l7 5l-7 5z", "read")
             canvas.first_spot = len(canvas.spots)
             canvas.said.append(f"{files.place(line).brief:>4} | {texts[line].strip()}")
-        source.write(canvas, box, str(files.place(line).line), parts, "bold" if line == moment.line else "soft")
         here = [lane for lane, each in enumerate(where) if each == line]
         ticks = [Box(RIGHT - 4 - _PITCH * (LANES - lane), box.y + 3, _PITCH - 0.6, 11) for lane in range(len(where))]
         for style, is_active in (("read", 1), ("soft", 0)):
@@ -139,7 +135,6 @@ def _draw_source(canvas: Canvas, at: Position) -> None:
         if line in with_code:
             tip = f"Run to {at.place(line)}" + (f"\n{count(len(here), 'lane')} here" if here else "")
             canvas.spot(box, tip, _move(lambda line=line: at.run_to(line)))  # type: ignore[misc]
-        canvas.y = box.bottom
     canvas.y += 6
 
 

@@ -36,13 +36,13 @@ def show_grid(
         raise ArgumentValueError(f'index={index!r} must be text, such as "blockIdx.x * blockDim.x + threadIdx.x".')
     launch = Geometry(dim3("grid", grid), dim3("block", block), dialects.get(dialect).vocabulary)
     dimensions = max(_length(grid), _length(block))
-    sizes, rank = (launch.reach, dimensions) if shape is None else (dim3("shape", shape), _length(shape))
-    if shape is not None:
-        sizes = dim3("shape", sizes[:rank][::-1])
+    rank = dimensions if shape is None else _length(shape)
+    sizes = launch.reach if shape is None else dim3("shape", dim3("shape", shape)[:rank][::-1])
+    chosen = None if thread is None else _thread(thread, launch)
     state = State(
-        launch.grid, launch.block, sizes, max(dimensions, rank), rank, index or "", bool(stride), color, dialect
+        launch.grid, launch.block, sizes, max(dimensions, rank), rank, index or "", bool(stride), color, dialect, chosen
     )
-    return Picture(draw, state if thread is None else state.choosing(_thread(thread, launch)), controls)
+    return Picture(draw, state, controls)
 
 
 def _length(sizes: Any) -> int:

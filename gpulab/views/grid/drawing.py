@@ -8,7 +8,7 @@ import numpy as np
 from gpulab.model.errors import LaunchError
 from gpulab.model.vocabulary import count
 from gpulab.views.grid.indexing import Indexing
-from gpulab.views.grid.state import LIMITS, State, controls
+from gpulab.views.grid.state import LIMITS, State
 from gpulab.views.render import arrays, coverage, threads
 from gpulab.views.render.arrays import Ints, Sheet
 from gpulab.views.render.canvas import INNER, LEFT, Canvas
@@ -46,7 +46,6 @@ class _Drawing:
         self.chosen = self._typical_thread() if state.thread is None else state.thread
         self.thread_spots: dict[int, int] = {}
         self.canvas = Canvas(str(self.geometry))
-        self.canvas.controls = controls(state)
 
         self._summarize()
         self._lay_out()

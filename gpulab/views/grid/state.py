@@ -1,7 +1,8 @@
 """What the index visualizer shows, and the controls that change it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 
 from gpulab import dialects
 from gpulab.model.launch import Dim3
@@ -35,7 +36,7 @@ class State:
     stride: bool
     color: str
     dialect: str
-    thread: int | None = None  # the one whose index is worked out
+    thread: int | None  # the one whose index is worked out
     focus: int | None = None  # the element to enlarge, if not that thread's
     ranges: tuple[int, int, int] = (0, 0, 0)  # of the sliders, once one has moved
 
@@ -47,9 +48,6 @@ class State:
     def geometry(self) -> Geometry:
         return Geometry(self.grid, self.block, dialects.get(self.dialect).vocabulary, self.dimensions)
 
-    def choosing(self, thread: int) -> "State":
-        return replace(self, thread=thread)
-
 
 def controls(state: State) -> list[Control]:
     geometry = state.geometry
@@ -57,7 +55,7 @@ def controls(state: State) -> list[Control]:
     colourings = tuple(zip((words.block, words.warp, "lane"), COLOURINGS, strict=True))
     hint = usual_formula(geometry, 0) if state.rank == 1 else "your own formula: row, column; or one flat index"
     return [
-        Control("tabs", "", state.dimensions, _start, (("1-D", 1), ("2-D", 2), ("3-D", 3)), width=222),
+        Control("tabs", "", state.dimensions, _start, (("1-D", 1), ("2-D", 2), ("3-D", 3))),
         Control("menu", "colour", state.color, sets("color"), colourings),
         words_menu(state.dialect),
         *_sliders(state),
@@ -72,28 +70,20 @@ def _start(dimensions: int) -> Change:
     return {**launch, **afresh, "dimensions": dimensions, "rank": dimensions}
 
 
-def _sliders(state: State) -> list[Control]:
+def _sliders(state: State) -> Iterator[Control]:
     fields = {"grid": state.grid, "block": state.block, "sizes": state.sizes}
     ranges = tuple(
         max(kept or max(usual, min(2 * max(sizes), 1024 if field == "block" else 2**30)), *sizes)
         for kept, usual, (field, sizes) in zip(state.ranges, _RANGES[state.dimensions], fields.items(), strict=True)
     )
 
-    def change(field: str, axis: int) -> Callable[[int], Change]:
-        def moved(value: int) -> Change:
-            sizes = tuple(value if n == axis else size for n, size in enumerate(fields[field]))
-            rank = max(state.rank, axis + 1) if field == "sizes" else state.rank
-            return {field: sizes, "rank": rank, "ranges": ranges, "thread": None, "focus": None}
+    def moved(field: str, axis: int, value: int) -> Change:
+        sizes = tuple(value if n == axis else size for n, size in enumerate(fields[field]))
+        rank = max(state.rank, axis + 1) if field == "sizes" else state.rank
+        return {field: sizes, "rank": rank, "ranges": ranges, "thread": None, "focus": None}
 
-        return moved
-
-    def slider(field: str, label: str, axis: int, most: int) -> Control:
-        limits = 1, min(most, LIMITS[field][axis]) if field in LIMITS else most, 1
-        name, value = f"{label} {'xyz'[axis]}", fields[field][axis]
-        return Control("slider", name, value, change(field, axis), limits=limits, stretches=True)
-
-    return [
-        slider(field, label, axis, most)
-        for axis in range(state.dimensions)
-        for field, label, most in zip(fields, ("grid", "block", "array"), ranges, strict=True)
-    ]
+    for axis in range(state.dimensions):
+        for field, label, most in zip(fields, ("grid", "block", "array"), ranges, strict=True):
+            limits = 1, min(most, LIMITS[field][axis]) if field in LIMITS else most, 1
+            name, value = f"{label} {'xyz'[axis]}", fields[field][axis]
+            yield Control("slider", name, value, partial(moved, field, axis), limits=limits, stretches=True)

@@ -1,11 +1,11 @@
 """A page to draw on. It gathers the SVG, the spots that answer the pointer, and the controls."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gpulab.views.render import text as typeset
 from gpulab.views.render import theme
-from gpulab.views.render.controls import Control, Pick
+from gpulab.views.render.controls import Change, Control, Pick
 from gpulab.views.render.editor import Mark
 
 WIDTH = 700
@@ -118,6 +118,13 @@ class Canvas:
         """Pointing at `spot` lights `others`, and pointing at any of them lights it."""
         if others:
             self.links.append((spot, colour, others))
+
+    def slider(self, label: str, value: int, values: range, change: Callable[[int], Change], width: int = 222) -> None:
+        """Offer one, unless there is nothing to choose."""
+        if len(values) > 1:
+            self.controls.append(
+                Control("slider", label, value, change, limits=(values[0], values[-1], 1), width=width)
+            )
 
     def actions(self, offered: Sequence[tuple[str, Pick]]) -> None:
         """A row of buttons in the drawing itself, each with its text."""

@@ -40,7 +40,7 @@ def name_file(canvas: Canvas, files: Listing, line: int, previous: int | None) -
     return True
 
 
-def folded(line: str, room: float) -> list[str]:
+def _folded(line: str, room: float) -> list[str]:
     """A long line goes on over at most two more, indented under it."""
     if clip(line, room, 11, True) == line:
         return [line]
@@ -51,12 +51,14 @@ def folded(line: str, room: float) -> list[str]:
     return [margin + first, *(clip(f"{margin}  {part}", room, 11, True) for part in rest)]
 
 
-def row(canvas: Canvas, parts: list[str]) -> Box:
-    """The room for one folded line, where the page is free."""
-    return Box(LEFT, canvas.y, INNER, ROW + FOLD * (len(parts) - 1))
-
-
-def write(canvas: Canvas, box: Box, number: str, parts: list[str], number_style: str = "soft") -> None:
-    canvas.text(LEFT + 28, box.y + 12, number, f"code {number_style}", 10, "end")
+def draw_line(canvas: Canvas, number: int, text: str, room: float, ground: str = "", number_style: str = "soft") -> Box:
+    """One line of a listing, whose text is folded to fit `room`. Returns its row, for what goes beside it."""
+    parts = _folded(text, room)
+    box = Box(LEFT, canvas.y, INNER, ROW + FOLD * (len(parts) - 1))
+    if ground:
+        canvas.rect(box, ground)
+    canvas.text(LEFT + 28, box.y + 12, str(number or ""), f"code {number_style}", 10, "end")
     for index, part in enumerate(parts):
         canvas.text(LEFT + 38, box.y + 12 + FOLD * index, part, "code", 11)
+    canvas.y = box.bottom
+    return box

@@ -163,8 +163,7 @@ def draw(canvas: Canvas, state: State) -> set[int]:
     )
     canvas.controls.append(Control("menu", "access", site, _to_site, options, width=300))
     warps.add_controls(canvas, evidence, block, warp)
-    if turns > 1:
-        canvas.controls.append(Control("slider", "time", turn + 1, _to_turn, limits=(1, turns, 1)))
+    canvas.slider("time", turn + 1, range(1, turns + 1), lambda time: {"turn": time - 1})
 
     who = f"{words.warp} {warp} of {geometry.block_name(block)}"
     where, when = evidence.place(line, "Line"), f", time {turn + 1} of {turns}" * (turns > 1)
@@ -182,10 +181,6 @@ def draw(canvas: Canvas, state: State) -> set[int]:
 
 def _to_site(site: Site) -> Change:
     return {"line": site[0], "array": site[1], "kind": site[2], "turn": None}
-
-
-def _to_turn(time: int) -> dict[str, int]:
-    return {"turn": time - 1}
 
 
 def _draw_request(canvas: Canvas, evidence: Evidence, request: Request, rows: Rows) -> None:

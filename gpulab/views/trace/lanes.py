@@ -4,13 +4,11 @@ import numpy as np
 
 from gpulab.views.render.arrays import Sheet
 from gpulab.views.render.canvas import INNER, LEFT, RIGHT, Box, Canvas
-from gpulab.views.render.controls import Control
 from gpulab.views.render.geometry import LANES
-from gpulab.views.render.source import name_file
+from gpulab.views.render.source import name_file, unindented
 from gpulab.views.render.text import clip
 from gpulab.views.trace import warps
 from gpulab.views.trace.evidence import Rows
-from gpulab.views.trace.listing import source_lines
 from gpulab.views.trace.state import State
 
 MOST_STEPS = 48
@@ -51,10 +49,7 @@ def draw(canvas: Canvas, state: State) -> set[int]:
     first = min(state.first_step if not len(at_line) or at_line[0] < MOST_STEPS else int(at_line[0]), last_start)
 
     warps.add_controls(canvas, evidence, block, warp)
-    if last_start:
-        canvas.controls.append(
-            Control("slider", "from step", first, lambda n: {"first_step": n, "line": None}, limits=(0, last_start, 1))
-        )
+    canvas.slider("from step", first, range(last_start + 1), lambda n: {"first_step": n, "line": None})
     canvas.section(f"{words.warp.capitalize()} {warp} of {geometry.block_name(block)}, line by line")
     canvas.paragraph(
         f"A {words.warp} runs one line at a time. Lanes that took the other side of a branch sit idle meanwhile.",
@@ -74,10 +69,10 @@ def draw(canvas: Canvas, state: State) -> set[int]:
 
 
 def _draw_steps(canvas: Canvas, state: State, path: Rows, first_thread: int) -> None:
-    geometry, lines, files = state.evidence.geometry, source_lines(state), state.evidence.trace._listing
+    geometry, files = state.evidence.geometry, state.evidence.trace._listing
     present = min(LANES, geometry.per_block - first_thread % geometry.per_block)
-    steps = [(phase, line, lanes) for _, _, phase, line, lanes in path.tolist() if line < len(lines)]
-    indent = min((len(lines[line]) - len(lines[line].lstrip()) for _, line, _ in steps), default=0)
+    steps = [(phase, line, lanes) for _, _, phase, line, lanes in path.tolist() if line < len(files.lines)]
+    lines = unindented(files, (line for _, line, _ in steps))
     canvas.first_spot = len(canvas.spots)
     for number, (phase, line, lanes) in enumerate(steps):
         if number and phase != steps[number - 1][0]:
@@ -91,7 +86,7 @@ def _draw_steps(canvas: Canvas, state: State, path: Rows, first_thread: int) -> 
         if line == state.line:
             canvas.rect(Box(LEFT, canvas.y, INNER, ROW - 1), "panel")
         canvas.text(LEFT + 28, canvas.y + 11, str(place.line), "code soft", 10, "end")
-        canvas.text(LEFT + 38, canvas.y + 11, clip(lines[line][indent:], STRIP - LEFT - 44, 10.5, True), "code", 10.5)
+        canvas.text(LEFT + 38, canvas.y + 11, clip(lines[line], STRIP - LEFT - 44, 10.5, True), "code", 10.5)
         canvas.text(RIGHT - 4, canvas.y + 11, str(sum(active)), "" if all(active) else "bold", 10.5, "end")
         strip = Sheet((present,), (0, 0, 0), (1, 1, present), (1, 1, 1), LANES, (PITCH, ROW - 1), x=STRIP, y=canvas.y)
         strip.paint(canvas, ["good-mid" if on else "idle" for on in active])

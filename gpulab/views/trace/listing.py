@@ -1,7 +1,7 @@
 """The source, with each line's cost beside it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass
 
 from gpulab.model.counters import Counters
 from gpulab.model.source import Listing
@@ -53,11 +53,6 @@ COLUMNS = (
 )
 
 
-def source_lines(state: State) -> list[str]:
-    """Indexed by their numbers in the trace's listing."""
-    return [line.expandtabs(4) for line in state.evidence.trace._listing.lines]
-
-
 def _worth_showing(files: Listing, weights: dict[int, float]) -> list[int]:
     """The lines that matter and their neighbours; if those are too many, only the weightiest."""
     own = {line: files.numbers(files.place(line).file) for line in weights}
@@ -73,7 +68,7 @@ def _worth_showing(files: Listing, weights: dict[int, float]) -> list[int]:
 def draw(canvas: Canvas, state: State, current: set[int]) -> None:
     """`current` holds the lines that the view above is about."""
     evidence, finding = state.evidence, state.marked
-    lines, files = source_lines(state), evidence.trace._listing
+    files = evidence.trace._listing
     by_line = {key if isinstance(key, int) else files.number(*key): c for key, c in evidence.launch.lines.items()}
     sides = [(finding.file, finding.line), (finding.other_file, finding.other_line)] if finding else []
     faulty = {files.number(*side) for side in sides} - {0}
@@ -96,30 +91,25 @@ def draw(canvas: Canvas, state: State, current: set[int]) -> None:
         if not source.name_file(canvas, files, line, previous) and previous and line > previous + 1:
             canvas.text(LEFT + 28, canvas.y + 7, "…", "soft", 11, "end")
             canvas.y += 12
-        box = source.row(canvas, parts := source.folded(texts[line], room))
-        if line in faulty or line in current:
-            canvas.rect(box, "bad-pale" if line in faulty else "panel")
+        ground = "bad-pale" if line in faulty else "panel" if line in current else ""
+        style = "bad bold" if line in faulty else "soft"
+        box = source.draw_line(canvas, files.place(line).line, texts[line], room, ground, style)
+        if ground:
             canvas.rect(box._replace(width=3), "bad" if line in faulty else "ink")
-        source.write(canvas, box, str(files.place(line).line), parts, "bad bold" if line in faulty else "soft")
         if counters := by_line.get(line):
             if bar := round((COLUMN - 6) * counters.instructions / most):
                 canvas.rect(Box(edges[0] + 3 - (COLUMN - 6), box.y + 1.5, bar, source.ROW - 3), "read-pale")
-            _draw_costs(canvas, counters, dict(zip(edges, columns, strict=True)), box)
+            for column, edge in zip(columns, edges, strict=True):
+                if text := column.text(counters):
+                    wasteful = column.wasteful(counters)
+                    canvas.text(edge, box.y + 12, "▲ " * wasteful + text, "bad bold" if wasteful else "", 10.5, "end")
         pick = {"view": "access" if line in accessing else "lanes", "line": line, "array": None, "kind": None}
-        canvas.spot(box, _tip(lines[line], counters), {**pick, "turn": None} if counters else None)
-        canvas.y = box.bottom
+        canvas.spot(box, _tip(texts[line], counters), {**pick, "turn": None} if counters else None)
     canvas.y += 6
     canvas.paragraph(costs(evidence.launch.counters, evidence.words), "soft", 11)
 
 
-def _draw_costs(canvas: Canvas, counters: Counters, columns: dict[int, Column], row: Box) -> None:
-    for edge, column in columns.items():
-        if text := column.text(counters):
-            wasteful = column.wasteful(counters)
-            canvas.text(edge, row.y + 12, "▲ " * wasteful + text, "bad bold" if wasteful else "", 10.5, "end")
-
-
 def _tip(text: str, counters: Counters | None) -> str:
-    figures = {field.name: getattr(counters, field.name) for field in fields(counters)} if counters else {}
+    figures = asdict(counters) if counters else {}
     listed = ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in figures.items() if value)
     return f"{text.strip()[:400]}\n{listed}".strip()

@@ -10,7 +10,7 @@ from gpulab.model.timelines import Operation, Timeline
 from gpulab.model.traces import Trace
 from gpulab.views.render import text as typeset
 from gpulab.views.render.canvas import LEFT, RIGHT, Box, Canvas
-from gpulab.views.render.controls import Control, sets
+from gpulab.views.render.controls import sets
 from gpulab.views.trace.state import State, to_launch
 
 PAGE = 40  # operations
@@ -108,7 +108,7 @@ def _shown(canvas: Canvas, state: State, timeline: Timeline) -> list[Operation]:
     ]
     pages = -(-len(operations) // PAGE)
     page = max(wanted, default=0) // PAGE if state.page is None else state.page
-    canvas.controls.append(Control("slider", "timeline's page", page, sets("page"), limits=(0, pages - 1, 1)))
+    canvas.slider("timeline's page", page, range(pages), sets("page"))
     span = range(page * PAGE, min(page * PAGE + PAGE, len(operations)))
     count = len(operations) + timeline.omitted
     canvas.paragraph(f"Operations {span.start + 1:,} to {span.stop:,}, of {count:,}.", "soft", 11)

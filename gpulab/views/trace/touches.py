@@ -124,9 +124,7 @@ def _arrays_to_draw(state: State, chosen: Selection) -> tuple[list[int], list[in
 def draw(canvas: Canvas, state: State) -> set[int]:
     evidence, chosen = state.evidence, select(state)
     geometry, words = evidence.geometry, evidence.words
-    if geometry.blocks > 1:
-        limits = (0, geometry.blocks - 1, 1)
-        canvas.controls.append(Control("slider", words.block, chosen.block, to_block, limits=limits, width=330))
+    canvas.slider(words.block, chosen.block, range(geometry.blocks), to_block, width=330)
     if chosen.phase is not None:
         limits = (0, chosen.last_phase, 1)
         canvas.controls.append(Control("slider", "phase", chosen.phase, sets("phase"), limits=limits, width=330))

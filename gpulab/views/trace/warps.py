@@ -1,7 +1,7 @@
 """What the two views of a single warp share: choosing the block and the warp, within what was recorded."""
 
 from gpulab.views.render.canvas import Canvas
-from gpulab.views.render.controls import Control, sets
+from gpulab.views.render.controls import sets
 from gpulab.views.trace.evidence import Evidence
 from gpulab.views.trace.state import State, to_block
 
@@ -23,14 +23,9 @@ def chosen_block(state: State) -> int | None:
 
 
 def add_controls(canvas: Canvas, evidence: Evidence, block: int, warp: int) -> None:
-    blocks, warps, words = recorded_blocks(evidence), evidence.geometry.warps_per_block, evidence.words
-    if len(blocks) > 1:
-        limits = (blocks[0], blocks[-1], 1)
-        canvas.controls.append(
-            Control("slider", words.block, block, lambda n: {**to_block(n), "warp": warp}, limits=limits)
-        )
-    if warps > 1:
-        canvas.controls.append(Control("slider", words.warp, warp, sets("warp", block=block), limits=(0, warps - 1, 1)))
+    blocks, words = recorded_blocks(evidence), evidence.words
+    canvas.slider(words.block, block, blocks, lambda n: {**to_block(n), "warp": warp})
+    canvas.slider(words.warp, warp, range(evidence.geometry.warps_per_block), sets("warp", block=block))
 
 
 def record_note(evidence: Evidence) -> str:
