@@ -12,6 +12,8 @@ import typer
 
 from gpulab import dialects
 from gpulab.model.device import Device, Missing
+from gpulab.toolchains import cache
+from gpulab.views import properties
 
 _SUMMARY = ("Compute capability", "Multiprocessors", "Global memory", "Peak bandwidth", "Driver")
 
@@ -19,7 +21,6 @@ _SUMMARY = ("Compute capability", "Multiprocessors", "Global memory", "Peak band
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List devices and dialects. For each that is missing, say why and how to mend it."""
     from gpulab.runtime import discovery
-    from gpulab.toolchains import cache
 
     devices, missing = discovery.survey()
     for programs in filter(None, (dialects.get(name).programs for name in dialects.NAMES)):
@@ -74,15 +75,14 @@ def _as_data(devices: list[Device], missing: list[Missing]) -> dict[str, Any]:
 
 
 def _print_devices(devices: list[Device]) -> None:
-    from gpulab.hardware import report
-
     print("\nDevices")
     for device in devices:
         print(f"  {device.kind}  {device.name}: {', '.join(device.dialects)}")
-        facts = [f"{label}: {text}" for _, label, text in report.rows(device) if label in _SUMMARY]
-        platforms = [f"{group} platform: {text}" for group, label, text in report.rows(device) if label == "Platform"]
-        if device.kind != "sim" and facts + platforms:
-            _paragraph("; ".join(facts + platforms), 7)
+        rows = properties.rows(device)
+        facts = [f"{label}: {text}" for _, label, text in rows if label in _SUMMARY]
+        facts += [f"{group} platform: {text}" for group, label, text in rows if label == "Platform"]
+        if device.kind != "sim" and facts:
+            _paragraph("; ".join(facts), 7)
 
 
 def _print_missing(missing: list[Missing]) -> None:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gpulab import hardware
-from gpulab.hardware import report
 from gpulab.model.device import Device
 from gpulab.model.vocabulary import count
 from gpulab.runtime import discovery
+from gpulab.views import properties
 from gpulab.views.render import arrays, choices
 from gpulab.views.render.canvas import INNER, LEFT, RIGHT, Box, Canvas
 from gpulab.views.render.picture import Picture
@@ -59,7 +59,7 @@ def _draw(state: State) -> Canvas:
         _draw_chip(canvas, facts)
     now = hardware.status(device) if device.kind == "gpu" and not facts.get("described") else {}
     status = [("Now", label, show(now[name])) for name, (label, show) in _NOW.items() if name in now]
-    _draw_table(canvas, report.rows(device) + status)
+    _draw_table(canvas, properties.rows(device) + status)
     return canvas
 
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import gpulab
 from gpulab import hardware
-from gpulab.hardware import catalogue, cuda, report
+from gpulab.hardware import catalogue, cuda
 from gpulab.model.device import Device
+from gpulab.views import properties
 
 
 @pytest.mark.parametrize(
@@ -25,7 +26,7 @@ def test_described_devices_match_their_data_sheets(name, cores, gigabytes_a_seco
     assert facts["cores"] == cores
     assert round(facts["peak_bandwidth"] / 1e9) == gigabytes_a_second
     assert round(facts["peak_flops"] / 1e12, 1) == teraflops
-    assert ("Memory", "Peak bandwidth", f"{gigabytes_a_second:,} GB/s") in report.rows(device)
+    assert ("Memory", "Peak bandwidth", f"{gigabytes_a_second:,} GB/s") in properties.rows(device)
 
 
 @pytest.mark.parametrize("name", ["V100", "", "NVIDIA"])

@@ -11,8 +11,8 @@ import gpulab
 from gpulab import hardware
 from gpulab.dialects.cuda import compiler, toolchain
 from gpulab.dialects.cuda.registers import registers
-from gpulab.hardware import report
 from gpulab.sim import SIMULATOR
+from gpulab.views import properties
 from gpulab.views.render import theme
 from gpulab.views.verdicts import elements_svg
 
@@ -25,7 +25,7 @@ def kernel(name):
 def test_the_card_draws_each_sm_and_tells_each_property(name):
     device, card = hardware.described(name), gpulab.show_device(name)
     assert sum(tip.startswith("SM ") for _, tip, _ in card._canvas.spots) == device.properties["multiprocessors"]
-    assert all(f">{value}<" in card.svg for _, _, value in report.rows(device))
+    assert all(f">{value}<" in card.svg for _, _, value in properties.rows(device))
     assert "not a GPU in this machine" in str(card)
 
 

@@ -4,21 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from gpulab.model.device import Device
+from gpulab.views.render.text import size, times
 
 
 def _plain(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, tuple | list):
-        return (" \u00d7 " if all(isinstance(each, int) for each in value) else ", ").join(map(_plain, value))
+        return times(value) if all(isinstance(each, int) for each in value) else ", ".join(map(_plain, value))
     return f"{value:,}" if isinstance(value, int) else str(value)
-
-
-def _size(value: int) -> str:
-    for unit, scale in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
-        if value >= scale:
-            return f"{round(value / scale, 1):g} {unit}"
-    return f"{value} bytes"
 
 
 def _version(value: tuple[int, int]) -> str:
@@ -43,20 +37,20 @@ _ROWS: dict[str, dict[str, tuple[str, Callable[[Any], str]]]] = {
         "float64_ratio": ("float64 speed", lambda ratio: f"1/{ratio} of float32"),
     },
     "Memory": {
-        "memory_bytes": ("Global memory", _size),
+        "memory_bytes": ("Global memory", size),
         "memory_clock_hz": ("Memory clock", _scaled(1e6, "MHz")),
         "memory_bus_bits": ("Bus width", _scaled(1, "bits")),
         "peak_bandwidth": ("Peak bandwidth", _scaled(1e9, "GB/s")),
-        "l2_cache_bytes": ("L2 cache", _size),
-        "constant_memory_bytes": ("Constant memory", _size),
+        "l2_cache_bytes": ("L2 cache", size),
+        "constant_memory_bytes": ("Constant memory", size),
         "ecc": ("Error correction", _plain),
     },
     "Launch limits": {
         "max_threads_per_block": ("Threads per block", _plain),
         "max_block": ("Block size", _plain),
         "max_grid": ("Grid size", _plain),
-        "max_shared_per_block": ("Shared memory per block", _size),
-        "max_shared_per_block_optin": ("Shared memory, opted in", _size),
+        "max_shared_per_block": ("Shared memory per block", size),
+        "max_shared_per_block_optin": ("Shared memory, opted in", size),
         "max_registers_per_block": ("Registers per block", _plain),
         "max_registers_per_thread": ("Registers per thread", _plain),
     },
@@ -64,15 +58,15 @@ _ROWS: dict[str, dict[str, tuple[str, Callable[[Any], str]]]] = {
         "max_threads_per_multiprocessor": ("Threads", _plain),
         "max_blocks_per_multiprocessor": ("Blocks", _plain),
         "registers_per_multiprocessor": ("Registers", _plain),
-        "shared_per_multiprocessor": ("Shared memory", _size),
-        "reserved_shared_per_block": ("Reserved shared per block", _size),
+        "shared_per_multiprocessor": ("Shared memory", size),
+        "reserved_shared_per_block": ("Reserved shared per block", size),
     },
     "Textures": {
         "max_texture_1d": ("1-D", _plain),
         "max_texture_2d": ("2-D", _plain),
         "max_texture_3d": ("3-D", _plain),
-        "texture_alignment_bytes": ("Alignment", _size),
-        "max_pitch_bytes": ("Largest pitch", _size),
+        "texture_alignment_bytes": ("Alignment", size),
+        "max_pitch_bytes": ("Largest pitch", size),
     },
     "Features": {
         "copy_engines": ("Copy engines", _plain),
@@ -113,5 +107,5 @@ def rows(device: Device) -> list[tuple[str, str, str]]:
         for name, value in facts.items():
             if name.startswith(f"{prefix}_"):
                 label = name.removeprefix(f"{prefix}_").removesuffix("_bytes").replace("_", " ").capitalize()
-                found.append((group, label, _size(value) if name.endswith("_bytes") else _plain(value)))
+                found.append((group, label, size(value) if name.endswith("_bytes") else _plain(value)))
     return found
