@@ -5,11 +5,10 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import typer
 
-from gpulab.cli.execute import execute
+from gpulab import toolchains
 from gpulab.model.errors import LaunchError
 
 _LANGUAGES = {".c": "c", ".cpp": "c++", ".cc": "c++", ".cxx": "c++"}
@@ -26,29 +25,15 @@ def is_for(files: Sequence[Path], dialect: str | None, libraries: Sequence[str])
     return not re.search(rb"sycl\.hpp|cuda_runtime", text) and ("OpenCL" in libraries or bool(_OPENCL.search(text)))
 
 
-def run(
-    files: Sequence[Path],
-    flags: Sequence[str],
-    arguments: Sequence[str],
-    trace: bool,
-    saved: Path | None,
-    device: str | None,
-    timeout: float | None,
-    stdin: BinaryIO | None,
-) -> None:
-    from gpulab.toolchains import disk
-
+def command(files: Sequence[Path], flags: Sequence[str], timeout: float | None, folder: Path) -> list[str]:
+    """What starts it, once a host program has been built in `folder`."""
     if missing := [file for file in files if not file.is_file()]:
         raise LaunchError(f"Cannot read {missing[0]}: there is no such file.")
     if timeout is not None and not timeout > 0:
         raise LaunchError(f"--timeout must be a positive number of seconds, not {timeout:g}.")
-    with disk.temporary_folder() as folder:
-        is_script = any(file.suffix.lower() == ".py" for file in files)
-        program = _script(files, flags) if is_script else _built(files, flags, folder)
-        if stdin is not None:
-            os.dup2(stdin.fileno(), 0)
-        limit = [] if timeout is None else ["timeout", "--verbose", "--foreground", "--kill-after=2", f"{timeout:g}"]
-        execute([*limit, *program, *arguments], trace, saved, device)
+    limit = [] if timeout is None else ["timeout", "--verbose", "--foreground", "--kill-after=2", f"{timeout:g}"]
+    is_script = any(file.suffix.lower() == ".py" for file in files)
+    return limit + (_script(files, flags) if is_script else _built(files, flags, folder))
 
 
 def _script(files: Sequence[Path], flags: Sequence[str]) -> list[str]:
@@ -58,7 +43,6 @@ def _script(files: Sequence[Path], flags: Sequence[str]) -> list[str]:
 
 
 def _built(files: Sequence[Path], flags: Sequence[str], folder: Path) -> list[str]:
-    from gpulab import toolchains
     from gpulab.dialects.opencl import runtimes
     from gpulab.projects import execution
 

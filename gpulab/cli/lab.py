@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from gpulab.cli import course
 from gpulab.model.errors import LaunchError
 
 _SAME_OPTION = {"--notebook-dir": "--ServerApp.root_dir", "--allow-root": "--ServerApp.allow_root"}
@@ -16,8 +17,6 @@ _SAME_OPTION = {"--notebook-dir": "--ServerApp.root_dir", "--allow-root": "--Ser
 
 def lab(arguments: Annotated[list[str] | None, typer.Argument(metavar="[FOLDER] [JUPYTERLAB OPTIONS]")] = None) -> None:
     """Copy the course to FOLDER (./course) and open it. Nothing that you have changed is overwritten."""
-    from gpulab.cli import course
-
     options = list(arguments or [])
     if options and not options[0].startswith("-"):
         folder = Path(os.path.expanduser(options.pop(0))).resolve()

@@ -1,5 +1,6 @@
 """`gpulab run`: a whole program from its files."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,10 @@ from typing import Annotated
 import typer
 
 from gpulab.cli import direct
+from gpulab.cli.execute import execute
 from gpulab.cli.options import Kind, Saved, check_json_file
+from gpulab.projects import reports
+from gpulab.toolchains import disk
 
 
 def run(
@@ -28,14 +32,17 @@ def run(
     stdin: Annotated[typer.FileBinaryRead | None, typer.Option(help="A file for it to read; - is this input.")] = None,
 ) -> None:
     """Build and run a whole program or a script. The exit status is its own, or 1 if --trace finds an error."""
-    from gpulab.projects import reports
     from gpulab.runtime import programs
 
     check_json_file(saved)
     options = {"-I": include, "-D": defines, "-L": folders, "-l": libraries}
     flags = [flag + value for flag, values in options.items() for value in values or ()]
     if direct.is_for(files, dialect, libraries or ()):
-        return direct.run(files, flags, context.obj, trace, saved, device, timeout, stdin)
+        with disk.temporary_folder() as folder:
+            command = direct.command(files, flags, timeout, folder)
+            if stdin is not None:
+                os.dup2(stdin.fileno(), 0)
+            return execute([*command, *context.obj], trace, saved, device)
     program = programs.program(files, dialect, flags=flags)
     if stdin is None and programs.reads_input(program.source):
         print("gpulab: The program's input is empty. Give it some with --stdin FILE, or --stdin -.", file=sys.stderr)

@@ -12,6 +12,8 @@ import typer
 
 from gpulab import dialects
 from gpulab.model.errors import Error, LaunchError
+from gpulab.toolchains import cache
+from gpulab.toolchains.store import WrongPlatform
 
 _PREFIX_HELP = "Build a store in this folder that all users of a machine can share, offline and read-only."
 
@@ -43,8 +45,6 @@ def setup(
 
 def _take(name: str, step: Callable[[], object], asked_for: bool) -> bool:
     """Run one step. What cannot exist on this platform is a failure only if it was asked for by name."""
-    from gpulab.toolchains.store import WrongPlatform
-
     print(f"Setting up {name}", flush=True)
     try:
         step()
@@ -62,8 +62,6 @@ def _simulator() -> None:
 
 def _begin_store(prefix: Path) -> None:
     """A store is a cache that others only read, so for this run it is the cache."""
-    from gpulab.toolchains import cache
-
     try:
         (prefix / cache.TOOLCHAINS).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -74,8 +72,6 @@ def _begin_store(prefix: Path) -> None:
 
 def _finish_store(prefix: Path) -> None:
     """Drop the downloads, and let everyone read what is ours but only its owner write."""
-    from gpulab.toolchains import cache
-
     shutil.rmtree(prefix / cache.DOWNLOADS, ignore_errors=True)
     for folder in cache.shareable():
         for path in (folder, *folder.rglob("*")):
