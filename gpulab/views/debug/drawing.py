@@ -8,7 +8,7 @@ from typing import Any
 from gpulab.model.vocabulary import count
 from gpulab.sim.debug.moments import Cells
 from gpulab.views.debug import lanes, values
-from gpulab.views.debug.positions import Position
+from gpulab.views.debug.positions import Position, move
 from gpulab.views.render import editor, source
 from gpulab.views.render.canvas import INNER, LEFT, RIGHT, Box, Canvas
 from gpulab.views.render.controls import Change, Control
@@ -40,11 +40,6 @@ def _lines_with_code(at: Position) -> set[int]:
     return {line for line in at.launch.replay.code.breakpoints.values() if line > 0}
 
 
-def _move(move: Callable[[], Position]) -> Callable[[], Change]:
-    """It is made only when it is chosen, since it may run the kernel."""
-    return lambda: {"position": move()}
-
-
 def draw(state: Any) -> Canvas:
     """`state` has a `position`, and all that the picture does is change that."""
     at: Position = state.position
@@ -65,7 +60,7 @@ def draw(state: Any) -> Canvas:
     elif at.note:
         canvas.callout("write", at.note)
     touched = _tell_accesses(canvas, at)
-    own = lanes.draw(canvas, at, lambda thread: _move(lambda: at.choosing(at.block, thread)))
+    own = lanes.draw(canvas, at)
     since = at.since or moment
     _draw_arrays(canvas, f"Arrays of {at.thread_name}", own, since.variables(at.lane, moment.line_of(at.lane)), {})
     title = f"{geometry.words.shared_memory.capitalize()} memory of {geometry.block_name(at.block)}"
@@ -78,8 +73,8 @@ def draw(state: Any) -> Canvas:
 def _add_controls(canvas: Canvas, at: Position) -> None:
     geometry, words = at.launch.geometry, at.launch.geometry.words
 
-    def button(label: str, key: str, hint: str, move: Callable[[], Position]) -> Control:
-        return Control("button", label, None, lambda _: {"position": move()}, hint=hint, keys=key + key.upper())
+    def button(label: str, key: str, hint: str, to: Callable[[], Position]) -> Control:
+        return Control("button", label, None, move(to), hint=hint, keys=key + key.upper())
 
     def typed(text: str) -> Change:
         file, _, line = text.strip().rpartition(":")
@@ -95,10 +90,9 @@ def _add_controls(canvas: Canvas, at: Position) -> None:
         button("Restart", "r", "Go back to before the first line", at.restart),
         Control("text", "run to line", "", typed, hint="7", width=150),
     ]
-    canvas.slider(words.block, at.block, range(geometry.blocks), lambda n: {"position": at.choosing(n, at.thread)}, 330)
-    canvas.slider(
-        words.thread, at.thread, range(geometry.per_block), lambda n: {"position": at.choosing(at.block, n)}, 330
-    )
+    blocks, threads = range(geometry.blocks), range(geometry.per_block)
+    canvas.slider(words.block, at.block, blocks, lambda n: {"position": at.choosing(n, at.thread)}, width=330)
+    canvas.slider(words.thread, at.thread, threads, lambda n: {"position": at.choosing(at.block, n)}, width=330)
 
 
 def _shown_lines(at: Position, with_code: set[int], current: int) -> range:
@@ -134,7 +128,7 @@ def _draw_source(canvas: Canvas, at: Position) -> None:
             canvas.path("".join(ticks[n].outline for n in here if moment.active >> n & 1 == is_active), style)
         if line in with_code:
             tip = f"Run to {at.place(line)}" + (f"\n{count(len(here), 'lane')} here" if here else "")
-            canvas.spot(box, tip, _move(lambda line=line: at.run_to(line)))  # type: ignore[misc]
+            canvas.spot(box, tip, move(at.run_to, line))
     canvas.y += 6
 
 
@@ -155,19 +149,15 @@ def _tell_accesses(canvas: Canvas, at: Position) -> dict[str, set[int]]:
 
 
 def _draw_arrays(
-    canvas: Canvas, title: str, arrays: dict[str, Any], before: dict[str, Any], touched: dict[str, set[int]]
+    canvas: Canvas, title: str, arrays: dict[str, Cells], before: dict[str, Any], touched: dict[str, set[int]]
 ) -> None:
     """Where there are too many, those that have just changed come first."""
-
-    def earlier(name: str) -> Cells:
-        now, then = arrays[name], before.get(name)
-        return then if isinstance(then, Cells) else Cells.unset(now)
-
-    if not arrays:
-        return
-    canvas.section(title)
-    liveliest = sorted(arrays, key=lambda name: arrays[name].data.tobytes() == earlier(name).data.tobytes())
+    if arrays:
+        canvas.section(title)
+    earlier = {name: Cells.unset(now) for name, now in arrays.items()}
+    earlier |= {name: then for name, then in before.items() if isinstance(then, Cells)}
+    liveliest = sorted(arrays, key=lambda name: arrays[name].data.tobytes() == earlier[name].data.tobytes())
     for name in (name for name in arrays if name in liveliest[:MOST_ARRAYS]):
-        values.draw_array(canvas, name, arrays[name], earlier(name), touched.get(name, set()))
+        values.draw_array(canvas, name, arrays[name], earlier[name], touched.get(name, set()))
     if left_out := liveliest[MOST_ARRAYS:]:
         canvas.paragraph(f"Drawn when they change: {', '.join(left_out)}.", "soft", 11)

@@ -1,20 +1,16 @@
 """The table of a warp's lanes by the learner's variables."""
 
-from collections.abc import Callable
-
 from gpulab.model.vocabulary import count
-from gpulab.sim.debug.moments import Cells, Moment
+from gpulab.sim.debug.moments import Cells
 from gpulab.views.debug import values
-from gpulab.views.debug.positions import Position
+from gpulab.views.debug.positions import Position, move
 from gpulab.views.debug.values import ROW, SIZE
 from gpulab.views.render.canvas import INNER, LEFT, Box, Canvas
-from gpulab.views.render.controls import Change
 from gpulab.views.render.geometry import LANES
 from gpulab.views.render.text import clip
 
 NAMES = 76  # the width of the first column
 MOST_VARIABLES = 24
-Own = dict[str, Cells | str]
 
 
 def lane_count(at: Position) -> int:
@@ -32,11 +28,11 @@ def doing(at: Position, lane: int) -> str:
     return f"waits at the barrier on {place}" if moment.at_barrier >> lane & 1 else f"waits at {place}"
 
 
-def draw(canvas: Canvas, at: Position, choose: Callable[[int], Callable[[], Change]]) -> Own:
+def draw(canvas: Canvas, at: Position) -> dict[str, Cells]:
     """Returns the chosen thread's arrays, which do not fit in a table."""
     moment, words, lanes = at.moment, at.launch.geometry.words, range(lane_count(at))
     line = moment.line or moment.line_of(at.lane)
-    now, before = (_of_lanes(each, lanes, line) for each in (moment, at.since or moment))
+    now, before = ([each.variables(lane, line) for lane in lanes] for each in (moment, at.since or moment))
     names = list(dict.fromkeys(name for own in now for name in own))
     arrays = [name for name in names if any(getattr(own.get(name), "shape", ()) for own in now)]
     first = at.recording.first
@@ -76,17 +72,14 @@ def draw(canvas: Canvas, at: Position, choose: Callable[[int], Callable[[], Chan
                         canvas.rect(cell, "write-mid")
                     label = clip(values.shown(now[lane][name], int(width // values.LETTER)), width - 1, SIZE, True)
                     canvas.label(cell, label, "code" if is_active or is_changed else "code soft", SIZE)
-            name = at.launch.geometry.thread_name(at.block * at.launch.geometry.per_block + first_thread + lane)
+            thread = first_thread + lane
+            name = at.launch.geometry.thread_name(at.block * at.launch.geometry.per_block + thread)
             listed = (f"{each} = {texts[each][lane]}" for each in (*hidden, *rows) if texts[each][lane])
-            canvas.spot(box, "\n".join([f"{name} {doing(at, lane)}", *listed]), choose(first_thread + lane))
+            canvas.spot(box, "\n".join([f"{name} {doing(at, lane)}", *listed]), move(at.choosing, at.block, thread))
             if lane == at.lane:
                 canvas.mark([box])
         canvas.y += ROW * (len(rows) + 1) + 6
     if hidden:
         canvas.paragraph(f"Point at a lane for {count(len(hidden), 'more variable')}.", "soft", 11, say=False)
     canvas.said += [f"{name} = {texts[name][at.lane]}" for name in (*hidden, *rows) if texts[name][at.lane]]
-    return {name: value for name, value in now[at.lane].items() if name in arrays}
-
-
-def _of_lanes(moment: Moment, lanes: range, line: int) -> list[Own]:
-    return [moment.variables(lane, line) for lane in lanes]
+    return {name: value for name, value in now[at.lane].items() if name in arrays and isinstance(value, Cells)}

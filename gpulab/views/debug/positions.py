@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from gpulab.model.findings import Finding
 from gpulab.sim.debug.moments import Moment
 from gpulab.sim.debug.recording import Recording
 from gpulab.sim.debug.replay import Replay
+from gpulab.views.render.controls import Change
 from gpulab.views.render.geometry import LANES, Geometry
 from gpulab.views.render.text import capital
 
@@ -74,15 +76,12 @@ class Position:
             if not moment.line:
                 return
 
-    def backward(self) -> Iterator[Moment]:
-        recording = self.recording
-        return (recording.at(number) for number in reversed(range(self.moment.number)))
-
     def step(self, warp: bool) -> "Position":
         return self._forward(lambda moment: warp or self._begins(moment))
 
     def back(self, warp: bool) -> "Position":
-        return self.at(next((each for each in self.backward() if warp or self._begins(each)), self.moment))
+        earlier = map(self.recording.at, reversed(range(self.moment.number)))
+        return self.at(next((each for each in earlier if warp or self._begins(each)), self.moment))
 
     def next_barrier(self) -> "Position":
         return self._forward(lambda moment: moment.barriers > self.moment.barriers, "No barrier was left.")
@@ -130,3 +129,8 @@ class Position:
             if moment.line and is_goal(moment):
                 return moved.at(moment)
         return moved.at(moment, f"It is still going after {MOST_STEPS:,} more steps." if moment.line else missed)
+
+
+def move(to: Callable[..., Position], *arguments: Any) -> Callable[..., Change]:
+    """For a spot or a button. The move is made only when that is chosen, since it may run the kernel."""
+    return lambda *_: {"position": to(*arguments)}

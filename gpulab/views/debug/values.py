@@ -1,13 +1,15 @@
 """Values as text, and arrays as cells that show what has just changed."""
 
 import functools
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 
 from gpulab.sim.debug.moments import Cells
-from gpulab.views.render.canvas import INNER, LEFT, Box, Canvas
+from gpulab.views.render.arrays import Sheet
+from gpulab.views.render.canvas import INNER, LEFT, Canvas
 from gpulab.views.render.text import clip
 
 ROW, MARGIN, LETTER = 16, 44, 5.75  # the last is the width of one at SIZE
@@ -44,10 +46,10 @@ def element_name(array: str, shape: tuple[int, ...], flat: int) -> str:
     return array + "".join(f"[{index}]" for index in (np.unravel_index(flat, shape) if shape else ()))
 
 
-def draw_array(canvas: Canvas, name: str, now: Cells, before: Cells | None, touched: set[int]) -> None:
+def draw_array(canvas: Canvas, name: str, now: Cells, before: Cells, touched: set[int]) -> None:
     """`touched` are the elements that the chosen thread has just read or written."""
     flat, is_set, size = now.array.reshape(-1), now.set_elements, now.dtype.itemsize
-    before = before if before and before.data.size == now.data.size else now
+    before = before if before.data.size == now.data.size else now
     changed = (now.data != before.data).reshape(-1, size).any(axis=1)
     is_matrix = len(now.shape) > 1 and now.shape[-1] <= 66
     longest = max((len(text(each, 6)) for each in flat[is_set][:MOST_WRITTEN_OUT]), default=1)
@@ -68,14 +70,12 @@ def draw_array(canvas: Canvas, name: str, now: Cells, before: Cells | None, touc
     canvas.said.append(f"{title}: {', '.join(text(v) if s else '?' for v, s in zip(flat[:16], is_set, strict=False))}")
     canvas.said[-1] += ", …" * (len(flat) > 16) + f" ({said})" * bool(said)
     top, was_set, was = canvas.y + 18, before.set_elements, before.array.reshape(-1)
-    fills: dict[str, list[str]] = {"idle": [], "read-pale": [], "write-mid": []}
-    labels, outlined, names = [], [], np.ndindex(now.shape)
-    for index, indices in zip(range(places.stop), names, strict=False):
-        if index < first:
-            continue
+    window = (0, 0, first), (1, 1, places.stop), (1, 1, 1)
+    sheet = Sheet(flat.shape, *window, across, (width, height), x=LEFT + MARGIN, y=top)
+    sheet.paint(canvas, ["write-mid" if changed[n] else "read-pale" if is_set[n] else "idle" for n in places])
+    subscripts = itertools.islice(np.ndindex(now.shape), first, None)
+    for index, box, indices in zip(places, sheet.boxes, subscripts, strict=False):
         row, column = divmod(index - first, across)
-        box = Box(LEFT + MARGIN + column * width, top + row * height, width - 1, height - 1)
-        fills["write-mid" if changed[index] else "read-pale" if is_set[index] else "idle"].append(box.outline)
         if not column and now.shape and (is_written_out or row % 4 == 0):
             start = index // across if len(now.shape) == 2 and is_matrix else index
             canvas.text(LEFT + MARGIN - 5, box.y + min(height, 11), str(start), "code soft", SIZE, "end")
@@ -83,12 +83,6 @@ def draw_array(canvas: Canvas, name: str, now: Cells, before: Cells | None, touc
         earlier = (f", was {text(was[index])}" if was_set[index] else ", just set") if changed[index] else ""
         canvas.spot(box, f"{name}{''.join(f'[{n}]' for n in indices)} {value}{earlier}")
         if is_written_out and is_set[index]:
-            labels.append((box, clip(text(flat[index], int(width // LETTER)), width - 1, SIZE, True)))
-        if index in touched:
-            outlined.append(box)
-    for style, outlines in fills.items():
-        canvas.path("".join(outlines), style)
-    for box, label in labels:
-        canvas.label(box, label, "code", SIZE)
-    canvas.mark(outlined)
-    canvas.y = top + -(-len(places) // across) * height + 6
+            canvas.label(box, clip(text(flat[index], int(width // LETTER)), width - 1, SIZE, True), "code", SIZE)
+    canvas.mark(sheet.boxes[index - first] for index in sorted(touched) if index in places)
+    canvas.y = sheet.frame.bottom + 6

@@ -122,9 +122,8 @@ class Canvas:
     def slider(self, label: str, value: int, values: range, change: Callable[[int], Change], width: int = 222) -> None:
         """Offer one, unless there is nothing to choose."""
         if len(values) > 1:
-            self.controls.append(
-                Control("slider", label, value, change, limits=(values[0], values[-1], 1), width=width)
-            )
+            limits = values[0], values[-1], 1
+            self.controls.append(Control("slider", label, value, change, limits=limits, width=width))
 
     def actions(self, offered: Sequence[tuple[str, Pick]]) -> None:
         """A row of buttons in the drawing itself, each with its text."""
