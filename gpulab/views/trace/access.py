@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from gpulab.model.traces import ATOMIC, READ
-from gpulab.model.vocabulary import count
+from gpulab.model.traces import ATOMIC, READ, Array
+from gpulab.model.vocabulary import Vocabulary, count
 from gpulab.views.render.arrays import Ints
 from gpulab.views.render.canvas import LEFT, RIGHT, Box, Canvas
 from gpulab.views.render.controls import Change, Control
@@ -31,7 +32,7 @@ class Request:
 
     words: dict[int, list[int]]  # for each 4-byte word that is touched, the lanes that touch it
     nbytes: int  # distinct bytes
-    is_read: bool
+    kind: int
 
     @classmethod
     def of(cls, rows: Rows, start: int, per_block: int) -> "Request":
@@ -42,22 +43,20 @@ class Request:
             touched.update(addresses)
             for word in {address // WORD for address in addresses}:
                 words.setdefault(word, []).append(thread % per_block % LANES)
-        return cls(dict(sorted(words.items())), len(touched), rows["kind"][0] == READ)
+        return cls(dict(sorted(words.items())), len(touched), int(rows["kind"][0]))
 
     @property
     def sectors(self) -> list[int]:
         return sorted({word // WORDS_IN_SECTOR for word in self.words})
 
-    @property
+    @cached_property
     def parts(self) -> list[list[int]]:
         """The words of each part of the warp that shared memory serves at once, as engine/costs.py has it."""
         lanes = [lane for users in self.words.values() for lane in users]
-        together, place = (
-            LANES * len(set(lanes)) // len(lanes),
-            {n: word for word in self.words for n in self.words[word]},
-        )
+        together = LANES * len(set(lanes)) // len(lanes)
+        place = {n: word for word in self.words for n in self.words[word]}
         is_paired = any(all(place.get(n ^ distance, word) == word for n, word in place.items()) for distance in (1, 2))
-        together *= 1 + (self.is_read and is_paired)
+        together *= 1 + (self.kind == READ and is_paired)
         firsts = sorted({lane - lane % together for lane in lanes})
         return [
             [w for w, users in self.words.items() if any(0 <= n - first < together for n in users)] for first in firsts
@@ -67,20 +66,6 @@ class Request:
     def passes(self) -> int:
         """A bank gives one word at a time, so the fullest bank decides."""
         return sum(int(np.bincount([word % BANKS for word in part]).max()) for part in self.parts)
-
-    @property
-    def fewest_passes(self) -> int:
-        return len(self.parts)
-
-    @property
-    def fewest_sectors(self) -> int:
-        return math.ceil(self.nbytes / SECTOR)
-
-
-def _request(evidence: Evidence, rows: Rows, turn: int = 0) -> tuple[Request, Rows]:
-    rows = rows[rows["request"] == np.unique(rows["request"])[turn]]
-    array = evidence.arrays[rows["array"][0]]
-    return Request.of(rows, array.start if array.space == "shared" else 0, evidence.geometry.per_block), rows
 
 
 def _worst(evidence: Evidence, rows: Rows) -> tuple[float, int]:
@@ -171,7 +156,7 @@ def draw(canvas: Canvas, state: State) -> set[int]:
     if not fitting:
         canvas.paragraph(f"This {words.block} makes no access of the kind asked for, so here is another.", "soft")
     if turns:
-        _draw_request(canvas, evidence, *_request(evidence, rows, turn))
+        _draw_request(canvas, evidence, rows[rows["request"] == requests[turn]])
     else:
         canvas.paragraph(f"No lane of this {words.warp} makes this access.", "soft")
     if note := warps.record_note(evidence):
@@ -183,11 +168,16 @@ def _to_site(site: Site) -> Change:
     return {"line": site[0], "array": site[1], "kind": site[2], "turn": None}
 
 
-def _draw_request(canvas: Canvas, evidence: Evidence, request: Request, rows: Rows) -> None:
+def _draw_request(canvas: Canvas, evidence: Evidence, rows: Rows) -> None:
     number, kind = int(rows["array"][0]), int(rows["kind"][0])
     array, colour = evidence.arrays[number], "read" if kind == READ else "write"
     shared = array.space == "shared"
-    good, verdict, reason = (_bank_verdict if shared else _sector_verdict)(request, evidence, number, kind)
+    start = array.start if shared else 0
+    request = Request.of(rows, start, evidence.geometry.per_block)
+    good, verdict, reason = _bank_verdict(request, evidence.words) if shared else _sector_verdict(request, array)
+    most = max(len(set(lanes)) for lanes in request.words.values())
+    if kind == ATOMIC and most > 1:
+        reason += f" But atomics on one address take turns: {most} lanes meet here."
     canvas.said.append(verdict)
     canvas.text(LEFT, canvas.y + 12, verdict, "bold good" if good else "bold bad", 13)
     canvas.y += 18
@@ -197,7 +187,7 @@ def _draw_request(canvas: Canvas, evidence: Evidence, request: Request, rows: Ro
     canvas.text(LEFT_EDGE, top - 5, "lanes", "soft", 10.5)
     lanes = [Box(LEFT_EDGE + PITCH * lane, top, PITCH - 1, PITCH - 1) for lane in range(LANES)]
     canvas.y = top + PITCH + FAN
-    cells, ports = (_draw_banks if shared else _draw_sectors)(canvas, request, colour)
+    cells = (_draw_banks if shared else _draw_sectors)(canvas, request, colour)
 
     elements = evidence.of_array(number, rows)
     lane_of = elements["thread"] % evidence.geometry.per_block % LANES
@@ -215,61 +205,52 @@ def _draw_request(canvas: Canvas, evidence: Evidence, request: Request, rows: Ro
         spots[lane] = canvas.spot(
             box, f"{tip}{VERBS[kind]} {evidence.element_name(number, int(first['offset']))}, {place}"
         )
-        canvas.curve((box.centre[0], box.bottom), ports[own[0]], f"edge-{colour}")
+        canvas.curve((box.centre[0], box.bottom), (cells[own[0]].centre[0], top + PITCH + FAN), f"edge-{colour}")
     canvas.first_spot = min(spots.values())
     for word, box in cells.items():
         users = sorted(set(request.words[word]))
         canvas.label(box, str(users[0]) if len(users) == 1 else f"\N{MULTIPLICATION SIGN}{len(users)}", "", 9)
-        element = (word * WORD - (array.start if shared else 0)) // array.dtype.itemsize
+        element = (word * WORD - start) // array.dtype.itemsize
         tip = f"{evidence.element_name(number, element)}\nlane{'s' * (len(users) > 1)} {', '.join(map(str, users))}"
         canvas.link(canvas.spot(box, tip), "ink", [spots[lane] for lane in users])
     spare = ("bad-pale edge-bad", "must wait its turn") if shared else ("empty", "moved, but not wanted")
     canvas.legend([(f"{colour}-mid", "a 4-byte word, with the lane that wants it"), spare, ("idle edge", "idle lane")])
 
 
-def _sector_verdict(request: Request, evidence: Evidence, number: int, kind: int) -> tuple[bool, str, str]:
-    if evidence.arrays[number].space == "constant":
-        distinct = max(1, request.nbytes // evidence.arrays[number].dtype.itemsize)
+def _sector_verdict(request: Request, array: Array) -> tuple[bool, str, str]:
+    if array.space == "constant":
+        distinct = max(1, request.nbytes // array.dtype.itemsize)
         reason = "Constant memory serves one address at a time, to every lane that asks for it."
         return distinct == 1, "One address, broadcast" if distinct == 1 else f"{distinct} addresses, in turn", reason
-    sectors, fewest = len(request.sectors), request.fewest_sectors
+    sectors, fewest = len(request.sectors), math.ceil(request.nbytes / SECTOR)
     verdict = f"{count(sectors, 'sector')}: " + ("coalesced" if sectors == fewest else f"{fewest} would do")
     reason = (
         f"Memory moves in sectors of {SECTOR} bytes. This request moves {sectors * SECTOR:,} bytes and uses "
         f"{request.nbytes:,} of them ({request.nbytes / (sectors * SECTOR):.0%})."
     )
-    return sectors == fewest, verdict, reason + _queue_note(request, kind)
+    return sectors == fewest, verdict, reason
 
 
-def _bank_verdict(request: Request, evidence: Evidence, _: int, kind: int) -> tuple[bool, str, str]:
-    passes, fewest = request.passes, request.fewest_passes
+def _bank_verdict(request: Request, words: Vocabulary) -> tuple[bool, str, str]:
+    passes, fewest = request.passes, len(request.parts)
     verdict = "No bank conflict" if passes == fewest else f"Bank conflict: {passes} passes where {fewest} would do"
     reason = (
-        f"{evidence.words.shared_memory.capitalize()} memory has {BANKS} banks, and each gives one word in a pass. "
+        f"{words.shared_memory.capitalize()} memory has {BANKS} banks, and each gives one word in a pass. "
         "Lanes that want the same word share it."
-        + f" Accesses this wide are served in {len(request.parts)} parts of the warp."
-        * (len(request.parts) > 1)
     )
-    return passes == fewest, verdict, reason + _queue_note(request, kind)
+    reason += f" Accesses this wide are served in {fewest} parts of the warp." * (fewest > 1)
+    return passes == fewest, verdict, reason
 
 
-def _queue_note(request: Request, kind: int) -> str:
-    most = max(len(set(lanes)) for lanes in request.words.values())
-    return f" But atomics on one address take turns: {most} lanes meet here." if kind == ATOMIC and most > 1 else ""
-
-
-Layout = tuple[dict[int, Box], dict[int, tuple[float, float]]]  # for each word: its box, and where its lanes' lines end
-
-
-def _draw_sectors(canvas: Canvas, request: Request, colour: str) -> Layout:
-    """A few sectors lie end to end, as in memory. Many stand side by side."""
+def _draw_sectors(canvas: Canvas, request: Request, colour: str) -> dict[int, Box]:
+    """A few sectors lie end to end, as in memory. Many stand side by side. Returns each word's box."""
     sectors, top = request.sectors, canvas.y
     lying = len(sectors) <= 5
     gaps = np.cumsum([0, *(np.diff(sectors) > 1)]).tolist()
     pitch = min(PITCH * LANES // len(sectors), 160 if lying else 80)
     side = (pitch - (4 if gaps[-1] == 0 else 16)) / WORDS_IN_SECTOR if lying else min(pitch - 3, 24)
     left = LEFT_EDGE + (PITCH * LANES - pitch * len(sectors)) / 2
-    cells, ports = {}, {}
+    cells = {}
     for place, sector in enumerate(sectors):
         width, height = (side * WORDS_IN_SECTOR, 22) if lying else (side, 14 * WORDS_IN_SECTOR)
         frame = Box(left + place * pitch + (pitch - width) / 2, top, width, height)
@@ -278,7 +259,7 @@ def _draw_sectors(canvas: Canvas, request: Request, colour: str) -> Layout:
             box = Box(frame.x + n * side, top, side, 22) if lying else Box(frame.x, top + 14 * n, side, 14)
             canvas.rect(box, f"{colour}-mid edge-paper" if word in request.words else "empty edge-paper")
             if word in request.words:
-                cells[word], ports[word] = box, (box.centre[0], top)
+                cells[word] = box
         canvas.rect(frame, "hollow edge-soft", 2)
         if lying or place % math.ceil(7 * len(str(sectors[-1])) / pitch) == 0:
             canvas.text(frame.centre[0], frame.bottom + 13, "sector " * lying + str(sector), "soft", 10, "middle")
@@ -287,13 +268,13 @@ def _draw_sectors(canvas: Canvas, request: Request, colour: str) -> Layout:
     if not lying:
         canvas.text(RIGHT - 14, frame.bottom + 27, "sectors, counted from the array's start", "soft", 10.5, "end")
     canvas.y = frame.bottom + (22 if lying else 34)
-    return cells, ports
+    return cells
 
 
-def _draw_banks(canvas: Canvas, request: Request, colour: str) -> Layout:
-    """Each bank is a column, and the words that it must give are stacked in it."""
+def _draw_banks(canvas: Canvas, request: Request, colour: str) -> dict[int, Box]:
+    """Each bank is a column, and the words that it must give are stacked in it. Returns each word's box."""
     top, height = canvas.y, 18 if request.passes <= 8 else 11
-    cells, ports, depths = {}, {}, [0] * BANKS
+    cells, depths = {}, [0] * BANKS
     for bank in range(BANKS):
         head = Box(LEFT_EDGE + PITCH * bank, top, PITCH - 1, 16)
         canvas.rect(head._replace(height=18 + height * request.passes), "panel edge thin", 2)
@@ -301,12 +282,10 @@ def _draw_banks(canvas: Canvas, request: Request, colour: str) -> Layout:
     for word in request.words:
         bank = word % BANKS
         box = Box(LEFT_EDGE + PITCH * bank, top + 18 + height * depths[bank], PITCH - 1, height)
-        canvas.rect(
-            box, f"{colour}-mid edge-paper" if depths[bank] < request.fewest_passes else "bad-pale edge-bad thin"
-        )
-        cells[word], ports[word] = box, (box.centre[0], top)
+        canvas.rect(box, f"{colour}-mid edge-paper" if depths[bank] < len(request.parts) else "bad-pale edge-bad thin")
+        cells[word] = box
         depths[bank] += 1
     bottom = top + 18 + height * request.passes
     canvas.text(LEFT_EDGE, bottom + 14, "banks, with one row for each pass", "soft", 10.5)
     canvas.y = bottom + 22
-    return cells, ports
+    return cells

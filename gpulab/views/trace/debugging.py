@@ -1,5 +1,6 @@
 """The ways from a trace's picture into the debugger, and back. The debugger is imported only when one is taken."""
 
+from functools import partial
 from typing import Any, get_args
 
 from gpulab.model.findings import Finding, HostKind
@@ -18,16 +19,13 @@ def of_finding(trace: Trace, finding: Finding) -> list[tuple[str, Pick]]:
     launch = trace.launches[marks.launch]
     geometry = Geometry(launch.grid, launch.block, trace._vocabulary)
 
-    def opening(other_side: bool) -> Pick:
-        def pick() -> Change:
-            from gpulab.views.debug.opening import at_finding
+    def pick(other_side: bool) -> Change:
+        from gpulab.views.debug.opening import at_finding
 
-            return {"position": at_finding(trace, finding, other_side)}
-
-        return pick
+        return {"position": at_finding(trace, finding, other_side)}
 
     sides = [marks.threads[:1] or (0,), marks.other_threads[:1]]
-    return [(f"Debug {geometry.thread_name(each[0])}", opening(bool(n))) for n, each in enumerate(sides) if each]
+    return [(f"Debug {geometry.thread_name(each[0])}", partial(pick, n > 0)) for n, each in enumerate(sides) if each]
 
 
 def button(state: State) -> list[Control]:

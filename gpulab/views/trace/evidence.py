@@ -81,7 +81,7 @@ class Evidence:
             if self.record.complete:
                 rows = self.of_array(number)
                 read, written = (
-                    mask_of(rows["offset"][(rows["kind"] == READ) == side], size) for side in (True, False)
+                    _mask_of(rows["offset"][(rows["kind"] == READ) == side], size) for side in (True, False)
                 )
             else:
                 read, written = (_from_bins(bins, array, size) for bins in (array.reads, array.writes))
@@ -106,10 +106,8 @@ class Evidence:
         rows = self.record.accesses
         updated = array.reads.any() or ((rows["array"] == number) & (rows["kind"] == ATOMIC)).any()
         # An array that is updated in place, or by several launches, may well be written only in part.
-        excused = (updated or len(self.trace.launches) > 1) and not coverage.cause(
-            _unpadded(missed, array), self.geometry
-        )
-        return None if excused else missed
+        may_be_partial = updated or len(self.trace.launches) > 1
+        return None if may_be_partial and not coverage.cause(_unpadded(missed, array), self.geometry) else missed
 
     @cached_property
     def notes(self) -> list[Note]:
@@ -188,10 +186,6 @@ class Evidence:
             told += members or [name + value_text(value)]
         return told
 
-    def space_name(self, array: int) -> str:
-        space = self.arrays[array].space
-        return str(getattr(self.words, f"{space}_memory", space))
-
 
 def _members(name: str, dtype: np.dtype[Any], data: bytes, offset: int) -> Iterator[str]:
     """Each number of a struct that lies within `data`, with its value. The struct starts at `offset` in `data`."""
@@ -221,7 +215,7 @@ def _unpadded(mask: NDArray[np.bool_], array: Array) -> NDArray[np.bool_]:
     return mask.reshape(-1, array.pitch.step // itemsize)[:, : array.pitch.width // itemsize]
 
 
-def mask_of(elements: Any, size: int) -> NDArray[np.bool_]:
+def _mask_of(elements: Any, size: int) -> NDArray[np.bool_]:
     mask = np.zeros(size, bool)
     mask[elements[(elements >= 0) & (elements < size)]] = True
     return mask

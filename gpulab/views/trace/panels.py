@@ -52,7 +52,9 @@ class ArrayPanel:
         self.strays = self._strays(room)
         roomy = self.shared and chosen.phase is not None  # so that its values can be read
         self.sheets = arrays.chain(self.shape, self._focus(), room, 660 if roomy else 200, 26 if roomy else 24)
-        self.details = f"{times(self.array.shape)} {self._type()}, {self.evidence.space_name(number)}"
+        dtype, space = self.array.dtype, self.array.space
+        kind = f"structs of {dtype.itemsize} bytes" if dtypes.kind(dtype) == "V" else dtype.name
+        self.details = f"{times(shape)} {kind}, {getattr(self.evidence.words, f'{space}_memory', space)}"
         self.name = clip(self.array.name, room / 2, 13, True)
         note = "the channels of each pixel lie side by side" if self.image else arrays.scale_note(self.sheets, "")
         self.note = clip(note, room, 10.5)
@@ -60,10 +62,6 @@ class ArrayPanel:
         self.styles: set[str] = set()
         self.has_values = False
         self.outlined: list[Box] = []  # the chosen element, if it is in this array
-
-    def _type(self) -> str:
-        dtype = self.array.dtype
-        return f"structs of {dtype.itemsize} bytes" if dtypes.kind(dtype) == "V" else dtype.name
 
     def _strays(self, room: float) -> list[int]:
         """Some of the indices outside the array: the chosen thread's first, then those nearest to it."""

@@ -60,9 +60,5 @@ def to_launch(number: int) -> Change:
     return {**NOTHING_CHOSEN, **afresh, "launch": number, "finding": None, "page": None}
 
 
-def to_finding(number: int, finding: Finding) -> Change:
-    return {**to_launch(finding._marks.launch), "finding": number}
-
-
 def to_block(block: int) -> Change:
     return {**NOTHING_CHOSEN, "block": block}

@@ -11,7 +11,7 @@ from gpulab.views.render.canvas import Canvas
 from gpulab.views.render.text import capital
 from gpulab.views.trace import debugging
 from gpulab.views.trace.evidence import Evidence
-from gpulab.views.trace.state import NOTHING_CHOSEN, State, to_finding
+from gpulab.views.trace.state import NOTHING_CHOSEN, State, to_launch
 
 MOST_FINDINGS = 4  # drawn in full; the rest get one line each
 MOST_LAUNCHES = 8
@@ -65,7 +65,8 @@ def draw_findings(canvas: Canvas, state: State) -> None:
         box = canvas.callout("bad" if finding.severity == "error" else "write", head, body, code)
         if chosen and len(findings) > 1:
             canvas.rect(box, "hollow edge-bad", 4)
-        canvas.spot(box, "Choose this finding to mark it below", to_finding(number, finding))
+        pick = {**to_launch(finding._marks.launch), "finding": number}
+        canvas.spot(box, "Choose this finding to mark it below", pick)
         if number < MOST_FINDINGS or chosen:
             canvas.actions(debugging.of_finding(state.trace, finding))
     for note in notes[:MOST_FINDINGS]:

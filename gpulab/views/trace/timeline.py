@@ -18,27 +18,16 @@ _START, _ROW, _GAP = LEFT + 92, 22, 8
 # With no estimate, only the order is known. These lengths leave room for a label.
 _LENGTHS = {"launch": 3.0, "library": 3.0, "copy": 2.0, "fill": 1.5, "free": 0.8, "access": 0.8}
 _TO_SUBMIT = 0.25
+# The style of a kind of operation, or of a copy's direction, and what the legend calls it.
 _STYLES = {
-    "launch": "good-mid",
-    "library": "both-mid",
-    "host-to-device": "read-mid",
-    "device-to-host": "write-mid",
-    "wait": "idle",
+    "launch": ("good-mid", "kernel"),
+    "library": ("both-mid", "library"),
+    "host-to-device": ("read-mid", "copy to the device"),
+    "device-to-host": ("write-mid", "copy to the host"),
+    "other": ("grey", "other work"),
+    "wait": ("idle", "the host waits"),
 }
-_LABELS = {
-    "host-to-device": "to device",
-    "device-to-host": "to host",
-    "device-to-device": "copy",
-    "host-to-host": "copy",
-}
-_LEGEND = {
-    "good-mid": "kernel",
-    "both-mid": "library",
-    "read-mid": "copy to the device",
-    "write-mid": "copy to the host",
-    "grey": "other work",
-    "idle": "the host waits",
-}
+_COPIES = {"host-to-device": "to device", "device-to-host": "to host"}
 
 
 class Bar(NamedTuple):
@@ -86,7 +75,7 @@ def draw(canvas: Canvas, state: State) -> None:
     canvas.mark(boxes[bar.operation.number] for bar in opened)
     marked = [_draw_marks(canvas, finding, boxes) for finding in trace.findings]
     used = {_style(bar.operation) for bar in bars if bar.operation.kind != "marker"}
-    legend = [(style, meaning) for style, meaning in _LEGEND.items() if style in used]
+    legend = [(style, meaning) for style, meaning in _STYLES.values() if style in used]
     canvas.legend(legend + [("hollow edge-bad thick", "a finding")] * any(marked))
     scale = (
         f"Lengths are estimates for {timeline.estimated_on}, not measurements: {duration(total)} in all."
@@ -177,10 +166,10 @@ def _draw_marks(canvas: Canvas, finding: Finding, boxes: dict[int, Box]) -> bool
 
 
 def _style(operation: Operation) -> str:
-    return _STYLES.get(operation.name if operation.kind == "copy" else operation.kind, "grey")
+    return _STYLES.get(operation.name if operation.kind == "copy" else operation.kind, _STYLES["other"])[0]
 
 
 def _label(operation: Operation) -> str:
     if operation.kind in ("fill", "free", "access"):
         return f"{'use' if operation.kind == 'access' else operation.kind} {operation.name}".strip()
-    return _LABELS.get(operation.name, operation.name) if operation.kind == "copy" else operation.name
+    return _COPIES.get(operation.name, "copy") if operation.kind == "copy" else operation.name

@@ -1,6 +1,7 @@
 """Which thread read and wrote which element: the inputs, then the threads, then what they write."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -78,6 +79,7 @@ class ThreadPanel:
         if chosen.element and self.evidence.arrays[chosen.element[0]].space == "shared":
             touchers = touchers[touchers["thread"] // geometry.per_block == chosen.block]
         writer = last_writer(self.evidence, *chosen.element) if chosen.element and chosen.phase is None else -1
+        labels = [",".join(map(str, geometry.ordered(split(n, geometry.block)))) for n in range(geometry.per_block)]
         for block, (sheet, numbers) in zip(self.map.tiles, self.map, strict=True):
             reads, writes = self._counts(self.rows, block)
             lit = kinds(*self._counts(touchers, block)) | kinds(0, numbers == writer)
@@ -88,7 +90,7 @@ class ThreadPanel:
             self.lit += [(box, style) for box, style in zip(sheet.boxes, styles, strict=True) if style in STRONG]
             sheet.paint(canvas, styles)
             inks = ["paper" if style in STRONG else "soft" if style == "idle" else "" for style in styles]
-            sheet.write(canvas, [label.replace(" ", "") for label in map(self._label, numbers.tolist())], inks)
+            sheet.write(canvas, labels, inks)
             for thread, box, read, written in zip(numbers.tolist(), sheet.boxes, reads, writes, strict=True):
                 done = (
                     f"{count(read, 'read')}, {count(written, 'write')}"
@@ -97,10 +99,6 @@ class ThreadPanel:
                 )
                 tip = f"{geometry.thread_name(thread)}\n{geometry.warp_name(thread)}; {done}"
                 self.spots[thread] = canvas.spot(box, tip, {**to_block(block), "thread": thread})
-
-    def _label(self, thread: int) -> str:
-        geometry = self.evidence.geometry
-        return geometry.written(split(thread % geometry.per_block, geometry.block)).strip("()")
 
 
 def _arrays_to_draw(state: State, chosen: Selection) -> tuple[list[int], list[int]]:
@@ -231,33 +229,27 @@ def _legend(canvas: Canvas, state: State, styles: set[str]) -> None:
     canvas.legend(entries + [(style, meaning) for style, meaning, present in others if present])
 
 
-def _ends(rows: Rows) -> tuple[Rows, int]:
-    """The rows that fit in a list, and how many are left out before the last of them."""
-    left_out = len(rows) - MOST_LISTED + 1 if len(rows) > MOST_LISTED else 0
-    return (np.concatenate([rows[: MOST_LISTED - 2], rows[-1:]]) if left_out else rows), left_out
-
-
-def _with_gap(lines: list[str], left_out: int) -> list[str]:
-    return [*lines[:-1], f"… {left_out:,} more …", lines[-1]] if left_out else lines
+def _listed(evidence: Evidence, rows: Rows, tell: Callable[[Rows, str], str]) -> list[str]:
+    """A line for each access, which `tell` words from its row and its verb. Of too many, the first few and the last."""
+    kept = rows if len(rows) <= MOST_LISTED else np.concatenate([rows[: MOST_LISTED - 2], rows[-1:]])
+    lines = [f"{evidence.place(row['line'].item())}: {tell(row, VERBS[row['kind'].item()])}" for row in kept[:, None]]
+    if left_out := len(rows) - len(kept):
+        lines.insert(-1, f"… {left_out:,} more …")
+    return lines
 
 
 def _list_thread(canvas: Canvas, evidence: Evidence, chosen: Selection) -> set[int]:
     assert chosen.thread is not None
     geometry, rows = evidence.geometry, evidence.of_blocks(chosen.block, chosen.block)
-    rows, left_out = _ends(chosen.now(rows[rows["thread"] == chosen.thread]))
-    lines = [
-        f"{evidence.place(line)}: {VERBS[kind]} {', '.join(evidence.accessed(rows[place : place + 1]))}"
-        for place, (kind, line) in enumerate(rows[["kind", "line"]].tolist())
-    ]
+    rows = chosen.now(rows[rows["thread"] == chosen.thread])
+    lines = _listed(evidence, rows, lambda row, verb: f"{verb} {', '.join(evidence.accessed(row))}")
     if not evidence.holds(chosen.block) and not lines and chosen.phase is None:
         for number, each in enumerate(evidence.arrays):
             written = [] if each.writers is None else np.flatnonzero(each.writers == chosen.thread)[:3].tolist()
             lines += [f"is the last to write {evidence.element_name(number, index)}" for index in written]
     nothing = "It reads and writes nothing" + (" in this phase." if chosen.phase is not None else " in memory.")
     note = nothing * (not lines) if evidence.holds(chosen.block) else "The record does not hold all of its accesses."
-    canvas.panel(
-        f"{geometry.thread_name(chosen.thread)}: {geometry.warp_name(chosen.thread)}", _with_gap(lines, left_out), note
-    )
+    canvas.panel(f"{geometry.thread_name(chosen.thread)}: {geometry.warp_name(chosen.thread)}", lines, note)
     return set()
 
 
@@ -269,17 +261,15 @@ def _list_element(canvas: Canvas, evidence: Evidence, chosen: Selection) -> set[
         every = every[every["thread"] // geometry.per_block == chosen.block]
     if len(every) > MOST_LISTED:  # or else many readers would crowd out the one writer
         every = every[np.argsort(every["kind"] == READ, kind="stable")]
-    rows, left_out = _ends(every)
-    lines = [
-        f"{evidence.place(line)}: {geometry.thread_name(thread)} {VERBS[kind]} it"
-        + value_text(value).replace(" =", ":")
-        for (thread, kind, line), value in zip(
-            rows[["thread", "kind", "line"]].tolist(), evidence.values(array, rows), strict=True
-        )
-    ]
+
+    def tell(row: Rows, verb: str) -> str:
+        value = value_text(evidence.values(array, row)[0]).replace(" =", ":")
+        return f"{geometry.thread_name(row['thread'].item())} {verb} it{value}"
+
+    lines = _listed(evidence, every, tell)
     if not evidence.record.complete and (writer := last_writer(evidence, array, element)) >= 0 and not lines:
         lines = [f"{geometry.thread_name(writer)} writes it last"]
     nobody = f"No {'' if evidence.record.complete else 'recorded '}{evidence.words.thread} touches it"
     note = "" if lines else nobody + (" in this phase." if chosen.phase is not None else ".")
-    canvas.panel(evidence.element_name(array, element), _with_gap(lines, left_out), note)
+    canvas.panel(evidence.element_name(array, element), lines, note)
     return set(every["line"].tolist()) - {0}
