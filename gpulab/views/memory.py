@@ -176,8 +176,8 @@ def _chip_text(variable: Variable) -> str:
 
 def _chip_tip(variable: Variable) -> str:
     parts = [variable.type_name or (variable.dtype.name if variable.dtype is not None else "")]
-    if variable.dtype is not None and variable.shape is not None:
-        parts.append(size(variable.dtype.itemsize * math.prod(variable.shape)))
+    if variable.nbytes is not None:
+        parts.append(size(variable.nbytes))
     parts.append(str(Place(variable.file, variable.line)) if variable.line else "")
     return f"{_chip_text(variable)}\n{', '.join(filter(None, parts))}".strip()
 
@@ -209,9 +209,9 @@ def _draw_traffic(
     traffic = _traffic(state.counters or Counters())
     read, written, atomics = traffic[space]
     most = max(max(amounts[:2]) for amounts in traffic.values()) or 1
-    level = near[1] == far[1]
+    level, is_read_only = near[1] == far[1], space in ("constant", "texture")
     flows = [("read", read, far, near, -11), ("write", written or atomics, near, far, 11)]
-    for colour, amount, start, end, aside in flows[:1] if space in ("constant", "texture") else flows:
+    for colour, amount, start, end, aside in flows[:1] if is_read_only else flows:
         dx, dy = (0, aside) if level else (aside, 0)
         thickness = 1.5 + 10 * math.sqrt(min(amount / most, 1))
         style = colour if amount or not state.counters else "grey"
@@ -220,17 +220,10 @@ def _draw_traffic(
     labels = [label for label in (*labels, (count(atomics, "atomic"), "write", atomics)) if label[2]]
     for row, (text, colour, _) in enumerate(labels):
         if level:
-            canvas.text(
-                (near[0] + far[0]) / 2,
-                near[1] + (-22 if colour == "read" else 31),
-                text,
-                f"{colour} bold",
-                11,
-                "middle",
-            )
+            x, y = (near[0] + far[0]) / 2, near[1] + (-22 if colour == "read" else 31)
         else:
-            x = near[0] + (3 if space in ("constant", "texture") else 24)
-            canvas.text(x, near[1] + ARROW / 2 + 11 - 7 * len(labels) + 14 * row, text, f"{colour} bold", 11)
+            x, y = near[0] + (3 if is_read_only else 24), near[1] + ARROW / 2 + 11 - 7 * len(labels) + 14 * row
+        canvas.text(x, y, text, f"{colour} bold", 11, "middle" if level else "start")
     if labels:
         canvas.said.append(f"  {space} traffic: {', '.join(text for text, _, _ in labels)}")
 

@@ -20,7 +20,6 @@ from gpulab.views.render.picture import Picture
 from gpulab.views.render.text import size
 
 USUAL_REGISTERS = 32
-_REGISTER_COUNTERS = {"cuda": cuda_registers}
 BAR_LEFT, BAR_WIDTH, OVERHANG = LEFT + 118, 400, 44
 _NAMES = {"threads": "warp slots", "blocks": "block slots", "registers": "registers", "shared": "shared memory"}
 
@@ -62,8 +61,7 @@ def _registers(state: State, device: Device) -> tuple[int, str]:
     """How many each thread has, and what to say of where that figure came from."""
     if state.registers is not None or state.kernel is None:
         return state.registers or USUAL_REGISTERS, ""
-    counter = _REGISTER_COUNTERS.get(state.kernel.dialect)
-    if counter and (counted := counter(state.kernel._compiled, device)):
+    if state.kernel.dialect == "cuda" and (counted := cuda_registers(state.kernel._compiled, device)):
         return counted, f" The compiler gives {state.kernel.name} {counted} registers on this GPU."
     return USUAL_REGISTERS, f" The registers of {state.kernel.name} are not known, so {USUAL_REGISTERS} is a guess."
 
@@ -172,13 +170,8 @@ def _draw_curve(canvas: Canvas, state: State, frame: Box, field: str, values: Se
     show = size if field == "shared_bytes" else "{:,}".format
 
     def fraction(value: int) -> float:
-        settings = {
-            "block": state.block,
-            "registers": state.registers,
-            "shared_bytes": state.shared_bytes,
-            field: value,
-        }
-        return hardware.occupancy(device, **settings).fraction  # type: ignore[arg-type]
+        tried = replace(state, **{field: value})  # type: ignore[arg-type]
+        return hardware.occupancy(device, tried.block, tried.registers or USUAL_REGISTERS, tried.shared_bytes).fraction
 
     def point(value: int) -> tuple[float, float]:
         x = frame.x + frame.width * min(value / values[-1], 1)

@@ -4,7 +4,6 @@ In a notebook it is live, and each wrong element and each finding leads into the
 """
 
 import functools
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -130,11 +129,7 @@ def _opened(elements: Elements, element: int) -> Change:
     place = [*indices[::-1], 0, 0][:3] if geometry.dimensions == len(shape) else [element, 0, 0]
     is_there = all(index < reach for index, reach in zip(place, geometry.reach, strict=True))
     place = [min(index, reach - 1) for index, reach in zip(place, geometry.reach, strict=True)]
-    block, thread = (
-        sum(part * math.prod(sizes[:axis]) for axis, part in enumerate(parts))
-        for parts, sizes in zip(np.divmod(place, last.block), (last.grid, last.block), strict=True)
-    )
     noun = geometry.words.thread
     who = f"This {noun} has its indices." if is_there else f"No {noun} has its indices, and this one is the nearest."
-    start = opening.launch_of(trace, len(trace.launches) - 1).start(int(block), int(thread))
+    start = opening.launch_of(trace, len(trace.launches) - 1).start_of(geometry.thread_at(place))
     return {"position": replace(start, reason=f"{said} {who}")}

@@ -4,7 +4,6 @@ import contextlib
 import io
 import reprlib
 import warnings
-from collections.abc import Sequence
 from typing import Any, SupportsFloat
 
 import matplotlib
@@ -71,24 +70,8 @@ def where(device: Device) -> str:
     return device.name + _CAVEATS[device.kind]
 
 
-def origins(results: Sequence[Timed], spread: str, mark: str) -> str:
-    """Where the times come from, given how a benchmark's `spread` is drawn, and the `mark` of an estimate."""
-    measured, estimated = (
-        " and ".join(dict.fromkeys(where(each.device) for each in results if isinstance(each, kind)))
-        for kind in (Benchmark, Estimate)
-    )
-    notes = [f"On {measured}. Medians; {spread} span the middle half."] * bool(measured)
-    notes += [f"{mark} are estimates for {estimated}, not measurements."] * bool(estimated)
-    notes += ["Those with a ? are in doubt: each estimate's own picture says why."] * any(map(doubt, results))
-    return " ".join([*notes, "Copies are not counted."])
-
-
 def doubt(result: Timed | None) -> str:
     return "?" if isinstance(result, Estimate) and result.doubts else ""
-
-
-def headed(title: str, results: Sequence[Timed]) -> str:
-    return f"{title} (estimated)" if all(isinstance(each, Estimate) for each in results) else title
 
 
 def number(what: str, value: Any, cure: str) -> float:

@@ -2,28 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
 from gpulab.model.estimates import Estimate
-from gpulab.model.results import duration
-from gpulab.views.charts.style import (
-    COLOURS,
-    SERIES,
-    Timed,
-    checked,
-    doubt,
-    headed,
-    new_chart,
-    number,
-    origins,
-    plain,
-    where,
-)
+from gpulab.model.results import Benchmark, duration
+from gpulab.views.charts.style import COLOURS, SERIES, Chart, Timed, checked, doubt, new_chart, number, plain, where
 from gpulab.views.render.errors import ArgumentTypeError, refuse_arrays
 
 
@@ -40,6 +29,19 @@ def _tick(size: float) -> str:
     return f"{size:,}"
 
 
+def _new_chart(title: str, results: Sequence[Timed], spread: str, mark: str, height: float) -> tuple[Chart, Axes]:
+    """It says where the times come from, given how a benchmark's `spread` is drawn, and the `mark` of an estimate."""
+    measured, estimated = (
+        " and ".join(dict.fromkeys(where(each.device) for each in results if isinstance(each, kind)))
+        for kind in (Benchmark, Estimate)
+    )
+    notes = [f"On {measured}. Medians; {spread} span the middle half."] * bool(measured)
+    notes += [f"{mark} are estimates for {estimated}, not measurements."] * bool(estimated)
+    notes += ["Those with a ? are in doubt: each estimate's own picture says why."] * any(map(doubt, results))
+    notes.append("Copies are not counted.")
+    return new_chart(title if measured else f"{title} (estimated)", " ".join(notes), height)
+
+
 def plot_compare(benchmarks: Mapping[str, Timed], *, nbytes: int | None = None, title: str = "") -> Figure:
     """A bar for each benchmark's median time, and a hatched one for each estimate.
 
@@ -52,10 +54,8 @@ def plot_compare(benchmarks: Mapping[str, Timed], *, nbytes: int | None = None, 
     moved = 0 if nbytes is None else number("nbytes", nbytes, cure)
     results = [checked(label, each) for label, each in benchmarks.items()]
     mixed = len({each.device.name for each in results}) > 1
-    note = origins(results, "whiskers", "Hatched bars")
-    figure, axes = new_chart(
-        headed(title or "Kernel time: shorter is better", results), note, 1.6 + 0.42 * len(results)
-    )
+    title = title or "Kernel time: shorter is better"
+    figure, axes = _new_chart(title, results, "whiskers", "Hatched bars", 1.6 + 0.42 * len(results))
     quartiles = np.array([_quartiles(each) for each in results])
     medians = np.array([each.seconds for each in results])
     rows = np.arange(len(results))
@@ -111,9 +111,8 @@ def plot_sweep(
         number("Each size of a sweep", size, "For launches that have no one size, use plot_compare.")
     results = [checked(label, each) for label, sweep in sweeps.items() for each in sweep.values()]
     mixed = len({each.device.name for each in results}) > 1
-    note = origins(results, "bands", "Hollow marks")
     title = title or ("Bandwidth" if bandwidth else "Kernel time") + f" against {xlabel}"
-    figure, axes = new_chart(headed(title, results), note, 3.9)
+    figure, axes = _new_chart(title, results, "bands", "Hollow marks", 3.9)
     lines, labels = [], []
     for (label, sweep), (colour, marker) in zip(sweeps.items(), itertools.cycle(SERIES), strict=False):
         sizes = sorted(sweep)

@@ -38,7 +38,9 @@ def show_grid(
     dimensions = max(_length(grid), _length(block))
     rank = dimensions if shape is None else _length(shape)
     sizes = launch.reach if shape is None else dim3("shape", dim3("shape", shape)[:rank][::-1])
-    chosen = None if thread is None else _thread(thread, launch)
+    chosen = None if thread is None else position("thread", thread, launch.reach)
+    if isinstance(thread, Sequence):
+        chosen = launch.thread_at(thread)
     state = State(
         launch.grid, launch.block, sizes, max(dimensions, rank), rank, index or "", bool(stride), color, dialect, chosen
     )
@@ -47,11 +49,3 @@ def show_grid(
 
 def _length(sizes: Any) -> int:
     return len(sizes) if hasattr(sizes, "__len__") and getattr(sizes, "ndim", None) != 0 else 1
-
-
-def _thread(thread: int | Sequence[int], launch: Geometry) -> int:
-    number = position("thread", thread, launch.reach)
-    if not isinstance(thread, Sequence):
-        return number
-    blocks, within = zip(*map(divmod, map(int, thread), launch.block), strict=False)
-    return position("thread", blocks, launch.grid) * launch.per_block + position("thread", within, launch.block)

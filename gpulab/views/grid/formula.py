@@ -76,16 +76,16 @@ def parse(text: str, known: Mapping[str, Any], example: str) -> list[Term]:
     """The formula's indices, one for each comma. Statements such as `int row = ...;` may come first."""
     if len(text) > LONGEST:
         raise LaunchError(f"The formula is {len(text)} characters long, and at most {LONGEST} are read.")
-    defined: dict[str, Term] = {}
+    names = {name: Term(name) for name in known}
     terms: list[Term] = []
     for statement in filter(None, map(str.strip, re.split(r"[;\n]", _COMMENT.sub(" ", text)))):
         assignment = _ASSIGNMENT.fullmatch(statement)
         source = assignment[2].strip() if assignment else statement
-        terms = _terms(_NUMBAS_GRID.sub(_global_indices, source), statement, known, defined, example)
+        terms = _terms(_NUMBAS_GRID.sub(_global_indices, source), statement, names, example)
         if any(len(term.text()) > 2 * LONGEST for term in terms):
             raise LaunchError("With its names written out, the formula is too long to show.")
         if assignment:
-            defined.update(zip(re.findall(r"\w+", assignment[1]), terms, strict=False))
+            names.update(zip(re.findall(r"\w+", assignment[1]), terms, strict=False))
     if not terms:
         raise LaunchError(f"The formula is empty. Write one like {example}.")
     return terms
@@ -97,24 +97,22 @@ def _global_indices(call: re.Match[str]) -> str:
     return f"({', '.join(f'cuda.blockIdx.{a} * cuda.blockDim.{a} + cuda.threadIdx.{a}' for a in axes)})"
 
 
-def _terms(
-    source: str, statement: str, known: Mapping[str, Any], defined: Mapping[str, Term], example: str
-) -> list[Term]:
+def _terms(source: str, statement: str, names: Mapping[str, Term], example: str) -> list[Term]:
     try:
         try:
             tree = ast.parse(re.sub(r"\b(\d+)[uU]\b", r"\1", source), mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise LaunchError(f"{statement!r} is not a formula. Write one like {example}.") from None
-        return [_term(part, known, defined, example) for part in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
+        return [_term(part, names, example) for part in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
     except LaunchError:
         if "//" not in source or "cuda." in statement:
             raise
-    return _terms(source.rpartition("//")[0], statement, known, defined, example)
+    return _terms(source.rpartition("//")[0], statement, names, example)
 
 
-def _term(node: ast.expr, known: Mapping[str, Any], defined: Mapping[str, Term], example: str) -> Term:
+def _term(node: ast.expr, names: Mapping[str, Term], example: str) -> Term:
     def inner(side: ast.expr) -> Term:
-        return _term(side, known, defined, example)
+        return _term(side, names, example)
 
     match node:
         case ast.Constant(value=int(number)) if not isinstance(number, bool) and number <= LARGEST:
@@ -128,10 +126,8 @@ def _term(node: ast.expr, known: Mapping[str, Any], defined: Mapping[str, Term],
         case ast.Call(func=ast.Name(id=cast), args=[operand], keywords=[]) if cast in _CASTS:
             return inner(operand)
     name = ast.unparse(node)
-    if name in defined:
-        return defined[name]
-    if name in known:
-        return Term(name)
+    if name in names:
+        return names[name]
     raise LaunchError(
         f"The formula cannot use {name!r}. It may hold whole numbers, + - * / % << >> & | ^, the array's n, width, "
         f"height and depth, and a thread's indices, as in {example}."

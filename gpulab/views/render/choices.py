@@ -10,20 +10,13 @@ from gpulab.views.render.controls import Control, sets
 from gpulab.views.render.errors import ArgumentTypeError
 
 
-def described() -> list[Device]:
-    return [hardware.described(name) for name in hardware.DESCRIBED]
-
-
 def devices_from(wanted: Device | str | None, present: Sequence[Device]) -> tuple[Device, ...]:
     """The devices to offer, starting with the one to show: that asked for, else a real GPU, else a described one."""
     if wanted is not None and not isinstance(wanted, Device | str):
         raise ArgumentTypeError(f"device={wanted!r} must be one of gpulab.devices(), or a name such as 'T4'.")
     asked = [] if wanted is None else [_named(wanted, present) if isinstance(wanted, str) else wanted]
-    offered: list[Device] = []
-    for device in (*asked, *(each for each in present if each.kind == "gpu"), *described(), *present):
-        if device not in offered:
-            offered.append(device)
-    return tuple(offered)
+    gpus = (each for each in present if each.kind == "gpu")
+    return tuple(dict.fromkeys([*asked, *gpus, *map(hardware.described, hardware.DESCRIBED), *present]))
 
 
 def _named(name: str, present: Sequence[Device]) -> Device:

@@ -81,6 +81,11 @@ class Geometry:
         width, height, _ = self.block
         return min(2 if height > 1 else 5, width - 1) + width * min(1, height - 1)
 
+    def thread_at(self, place: Sequence[int]) -> int:
+        """The number of the thread with these global indices, x first."""
+        blocks, within = zip(*map(divmod, map(int, place), self.block), strict=False)
+        return position("block", blocks, self.grid) * self.per_block + position("thread", within, self.block)
+
     def axis(self, axis: int) -> str:
         """What stands for x, y or z in the dialect's code. In SYCL, x is the last dimension."""
         return self.words.axes[(self.dimensions - 1 - axis) % 3 if self.words.reversed_axes else axis]
