@@ -10,6 +10,7 @@ import typer
 from gpulab.cli import direct
 from gpulab.cli.execute import execute
 from gpulab.cli.options import Kind, Saved, check_json_file
+from gpulab.model.errors import LaunchError
 from gpulab.projects import reports
 from gpulab.toolchains import disk
 
@@ -38,6 +39,8 @@ def run(
     options = {"-I": include, "-D": defines, "-L": folders, "-l": libraries}
     flags = [flag + value for flag, values in options.items() for value in values or ()]
     if direct.is_for(files, dialect, libraries or ()):
+        if estimate is not None:
+            raise LaunchError("--estimate cannot time a script or an OpenCL host program. Use Kernel.estimate.")
         with disk.temporary_folder() as folder:
             command = direct.command(files, flags, timeout, folder)
             if stdin is not None:

@@ -88,6 +88,7 @@ def test_run_with_a_trace_fails_on_a_finding(gpulab, tmp_path):
         ("run absent.cu", 2, "Cannot read absent.cu"),
         ("run notes", 2, "--dialect"),
         ("run notes --dialect glsl", 2, "%%kernel"),
+        ("run a.py --estimate T4", 2, "cannot time a script"),
         ("run paper.cu", 1, "is a PDF"),
         ("setup metal", 2, "cuda, numba"),
         ("setup --prefix notes/store", 2, "Cannot build a store"),
