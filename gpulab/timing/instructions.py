@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from gpulab.sim.codegen.emitter import flops_of
 from gpulab.sim.codegen.registers import reads_and_writes
 from gpulab.sim.codegen.shortening.outline import Outline, Stretch
+from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.ptx.syntax import TYPE_BYTES, Address, Group, Operand, Register, Statement, Symbol
 
 TENSORS = ("tensor_half", "tensor_tf32", "tensor_int8", "tensor_float64")  # these count multiply-adds
@@ -96,20 +98,13 @@ class Code:
 
     def is_uniform(self, number: int) -> bool:
         """Can the assembler tell that all lanes give this statement the same address?"""
-        writers = self._writers[self._function(number)]
-        pending: list[Operand | None] = []
-        pending += [item.base for item in self.statements[number].operands if isinstance(item, Address)]
-        seen: set[Operand | None] = set()
-        while pending:
-            if isinstance(operand := pending.pop(), Symbol) and operand.name.startswith(("%tid", "%lane")):
-                return False
-            if isinstance(operand, Register) and operand not in seen:
-                seen.add(operand)
-                for each in writers.get(operand, ()):
-                    if each.opcode.startswith(("ld", "atom", "shfl")) and ".param" not in each.opcode:
-                        return False
-                    pending += each.operands[1:]
-        return True
+        writers: Mapping[Any, list[Statement]] = self._writers[self._function(number)]
+        bases: list[object] = [item.base for item in self.statements[number].operands if isinstance(item, Address)]
+        sources = graphs.reachable(bases, lambda to: (item for by in writers.get(to, ()) for item in by.operands[1:]))
+        if any(isinstance(each, Symbol) and each.name.startswith(("%tid", "%lane")) for each in sources):
+            return False
+        opcodes = (each.opcode for source in sources for each in writers.get(source, ()))
+        return not any(opcode.startswith(("ld", "atom", "shfl")) and ".param" not in opcode for opcode in opcodes)
 
     def _unroll(self, index: int) -> None:
         """The assembler unrolls a short loop that counts in fixed steps, and then counts once for several turns."""

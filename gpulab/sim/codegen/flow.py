@@ -31,7 +31,7 @@ def arrange(statements: Sequence[Statement]) -> dict[int, BasicBlock]:
     blocks = _cut(_without_idle_jumps(list(_without_jump_tables(statements))))
     for block in blocks:
         block.taken, block.next = _skip_empty(blocks, block.taken), _skip_empty(blocks, block.next)
-    live = graphs.reachable(0, {number: block.successors for number, block in enumerate(blocks)})
+    live = sorted(graphs.reachable([0], lambda number: blocks[number].successors))
     return {number: blocks[number] for number in _order(blocks, live, set())}
 
 

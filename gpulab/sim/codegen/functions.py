@@ -12,7 +12,7 @@ from gpulab.sim.codegen.emitter import FRAME, Emitter, HostCall
 from gpulab.sim.codegen.probes import Probe
 from gpulab.sim.codegen.registers import Late, Rows
 from gpulab.sim.codegen.storage import Storage
-from gpulab.sim.codegen.unset import Copies
+from gpulab.sim.codegen.unset import traced
 from gpulab.sim.engine import layout
 from gpulab.sim.frontend.ptx.syntax import (
     TYPE_BYTES,
@@ -88,10 +88,8 @@ class FunctionLowering:
         if self.plan.frame:
             out.emit(layout.ENTER, target=self.plan.frame.start, size=len(self.plan.frame))
         unset = {register: line for register, line in out.usage.unset.items() if line}
-        copies = Copies(self.plan.statements if unset else ())
-        for register, line in unset.items():
-            variable = copies.variable(self.plan.function.name, register)
-            out.emit(layout.UNDEFINED, [out.row(register)], line=copies.line_to_show(register, line), unset=variable)
+        for register, variable, line in traced(self.plan.function.name, self.plan.statements, unset):
+            out.emit(layout.UNDEFINED, [out.row(register)], line=line, unset=variable)
 
     @staticmethod
     def _jumps(out: Emitter, block: flow.BasicBlock, following: int | None) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from gpulab.sim.codegen.flow import BasicBlock
 from gpulab.sim.engine.layout import ROW_HEADER, WARP_SIZE
+from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.ptx.syntax import Address, Group, Negated, Operand, Register, Statement
 
 _NO_RESULT = frozenset({"st", "sust", "red", "call", "prefetch", "prefetchu", "nanosleep", "cp", "gpulab"})
@@ -72,22 +73,8 @@ def analyse(blocks: Mapping[int, BasicBlock]) -> Usage:
                 recent.clear()
             touches.append(read + written)
     lasting = {register: line for register, line in lasting.items() if register.name[0] != "@"}
-    unset = _read_before_written(blocks, reads, writes)
+    unset = graphs.live_before({number: block.successors for number, block in blocks.items()}, reads, writes)[0]
     return Usage(_share(lasting, touches), list(lasting), {r: line for r, line in lasting.items() if r in unset})
-
-
-def _read_before_written(
-    blocks: Mapping[int, BasicBlock], reads: dict[int, set[Register]], writes: dict[int, set[Register]]
-) -> set[Register]:
-    changed = True
-    while changed:
-        changed = False
-        for number in reversed(list(blocks)):
-            size = len(reads[number])
-            for to in blocks[number].successors:
-                reads[number] |= reads[to] - writes[number]
-            changed |= len(reads[number]) != size
-    return reads[next(iter(blocks))]
 
 
 def _share(lasting: Iterable[Register], touches: list[list[Register]]) -> dict[Register, int]:

@@ -3,10 +3,12 @@
 A compiler gives one variable many registers, and copies between them on lines that do not mention it.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gpulab.sim.codegen.registers import reads_and_writes
+from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.ptx.syntax import Register, Statement
 
 
@@ -20,35 +22,20 @@ class Unset:
     cause: str = ""
 
 
-class Copies:
-    """Where a function copies each register, and where it does anything else with it."""
-
-    def __init__(self, statements: Sequence[Statement]) -> None:
-        self._targets: dict[Register, list[Register]] = {}
-        self._uses: list[tuple[Register, int]] = []  # each with its line
-        self._written: set[Register] = set()
-        for statement in statements:
-            read, written = reads_and_writes(statement)
-            self._written.update(written)
-            if statement.opcode.startswith("mov.") and len(read) == len(written) == 1 and written[0].name[0] != "@":
-                self._targets.setdefault(read[0], []).append(written[0])
-            elif statement.line:
-                self._uses += [(register, statement.line) for register in read]
-
-    def variable(self, function: str, register: Register) -> Unset:
-        return Unset(function, tuple(copy.name for copy in self._of(register)), register in self._written)
-
-    def _of(self, register: Register) -> list[Register]:
-        """The register, and all that its value is copied to."""
-        found, seen = [register], {register}
-        for source in found:  # it grows
-            new = [target for target in dict.fromkeys(self._targets.get(source, ())) if target not in seen]
-            found += new
-            seen.update(new)
-        return found
-
-    def line_to_show(self, register: Register, line: int) -> int:
-        """`line` reads the register. If it only copies it, the first line that does more is the one to show."""
-        copies = set(self._of(register))
-        uses = [used_at for used, used_at in self._uses if used in copies]
-        return uses[0] if uses and line not in uses else line
+def traced(
+    function: str, statements: Sequence[Statement], unset: Mapping[Register, int]
+) -> Iterator[tuple[Register, Unset, int]]:
+    """`unset` has a line that reads each register. If that only copies it, the first that does more is given."""
+    targets, uses, all_written = defaultdict(list), [], set()
+    for statement in statements if unset else ():
+        read, written = reads_and_writes(statement)
+        all_written.update(written)
+        if statement.opcode.startswith("mov.") and len(read) == len(written) == 1 and written[0].name[0] != "@":
+            targets[read[0]].append(written[0])
+        elif statement.line:
+            uses += [(register, statement.line) for register in read]
+    for register, line in unset.items():
+        copies = dict.fromkeys(graphs.reachable([register], targets.__getitem__))
+        lines = [used_at for used, used_at in uses if used in copies]
+        variable = Unset(function, tuple(copy.name for copy in copies), register in all_written)
+        yield register, variable, lines[0] if lines and line not in lines else line

@@ -1,7 +1,11 @@
-"""The graph algorithms that loops and recursion need."""
+"""The graph algorithms that loops, calls and the flow of values need."""
 
 import heapq
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def components(nodes: Sequence[int], successors: Callable[[int], Iterable[int]]) -> list[list[int]]:
@@ -32,8 +36,31 @@ def components(nodes: Sequence[int], successors: Callable[[int], Iterable[int]])
     return order
 
 
-def reachable(root: int, edges: dict[int, list[int]]) -> list[int]:
-    return sorted(walk(root, edges, set()))
+def reachable(
+    roots: Iterable[T], successors: Callable[[T], Iterable[T]], key: Callable[[T], object] = lambda node: node
+) -> list[T]:
+    """The roots and all that they lead to, nearest first. `key` tells nodes apart."""
+    found, waiting = dict[object, T](), deque(roots)
+    while waiting:
+        if key(node := waiting.popleft()) not in found:
+            found[key(node)] = node
+            waiting += successors(node)
+    return list(found.values())
+
+
+def live_before(
+    successors: Mapping[int, Sequence[int]], reads: Mapping[int, set[T]], writes: Mapping[int, set[T]]
+) -> dict[int, set[T]]:
+    """For each node, what may be read from there on before it is written."""
+    live, changed = {node: set(reads[node]) for node in reversed(list(successors))}, True
+    while changed:
+        changed = False
+        for node, own in live.items():
+            size = len(own)
+            for to in successors[node]:
+                own |= live[to] - writes[node]
+            changed |= len(own) != size
+    return live
 
 
 def walk(root: int, edges: dict[int, list[int]], seen: set[int]) -> list[int]:

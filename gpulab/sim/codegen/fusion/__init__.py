@@ -49,7 +49,7 @@ class Fusion:
         self._launches = 0
 
     @cached_property
-    def live(self) -> list[set[int]]:
+    def live(self) -> dict[int, set[int]]:
         return liveness.live_before(self._code)
 
     def after_launch(self, profile: NDArray[Any]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gpulab.sim.engine import layout
+from gpulab.sim.frontend import graphs
 
 Code = Sequence[Mapping[str, Any]]
 
@@ -20,23 +21,13 @@ def _reads_and_writes(instruction: Mapping[str, Any]) -> tuple[set[int], set[int
     return read, set(rows[:outputs] if overwrites else ())
 
 
-def live_before(code: Code) -> list[set[int]]:
-    """For each instruction, and for the end."""
+def live_before(code: Code) -> dict[int, set[int]]:
     returns = [pc + 1 for pc, instruction in enumerate(code) if instruction["op"] == layout.CALL]
-    successors = []
+    successors, reads, writes = {}, {}, {}
     for pc, instruction in enumerate(code):
         op = instruction["op"]
         jumps = [instruction["target"]] if op in (layout.BRANCH, layout.CALL) else returns * (op == layout.RETURN)
         goes_on = instruction.get("guard") or op not in (layout.BRANCH, layout.RETURN, layout.EXIT)
-        successors.append([*jumps, pc + 1] if goes_on else jumps)
-    touched = [_reads_and_writes(instruction) for instruction in code]
-    live: list[set[int]] = [set() for _ in range(len(code) + 1)]
-    changed = True
-    while changed:
-        changed = False
-        for pc in reversed(range(len(code))):
-            read, written = touched[pc]
-            now = read | (set().union(*(live[to] for to in successors[pc])) - written)
-            changed |= len(now) != len(live[pc])
-            live[pc] = now
-    return live
+        successors[pc] = [*jumps, pc + 1] if goes_on else jumps
+        reads[pc], writes[pc] = _reads_and_writes(instruction)
+    return graphs.live_before(successors, reads, writes)

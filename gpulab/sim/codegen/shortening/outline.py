@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gpulab.sim.codegen.flow import BasicBlock
 from gpulab.sim.codegen.registers import reads_and_writes
+from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.ptx.syntax import Address, Function, Register, Statement, Symbol
 
 _COUNTS = ("add", "sub", "mov")
@@ -71,14 +72,9 @@ def _is_data(statement: Statement, has_calls: bool) -> bool:
 
 def _sources(statements: Iterable[Statement], writers: Mapping[Register, list[Statement]]) -> list[Statement]:
     """These, and all that their inputs come from."""
-    found = list(statements)
-    known = set(map(id, found))
-    for statement in found:  # it grows
-        for register in reads_and_writes(statement)[0]:
-            new = [each for each in writers.get(register, ()) if id(each) not in known]
-            known.update(map(id, new))
-            found += new
-    return found
+    return graphs.reachable(
+        statements, lambda user: (each for read in reads_and_writes(user)[0] for each in writers.get(read, ())), key=id
+    )
 
 
 def loops_of(function: Function, blocks: Mapping[int, BasicBlock]) -> Iterator[Loop]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from gpulab.sim.frontend import graphs
+
 TYPE_BYTES = {
     **{f"{letter}{bits}": bits // 8 for letter in "bsuf" for bits in (8, 16, 32, 64)},
     **{"pred": 0, "bf16": 2, "f16x2": 4, "bf16x2": 4, "b128": 16},
@@ -120,13 +122,8 @@ class Module:
 
     def reach(self, entry: str) -> set[str]:
         """Every name that a function mentions, itself or through the functions that it calls."""
-        seen, waiting = {entry}, [entry]
-        while waiting:
-            if function := self.functions.get(waiting.pop()):
-                new = set(_NAME.findall(function.text)) - seen
-                seen |= new
-                waiting += new
-        return seen
+        texts = {name: function.text for name, function in self.functions.items()}
+        return set(graphs.reachable([entry], lambda name: set(_NAME.findall(texts.get(name, "")))))
 
     def shared_bytes(self, entry: str) -> int:
         """The shared memory that a kernel declares. Dynamic shared memory has no size."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.spirv.binary import Malformed, Unsupported
 from gpulab.sim.frontend.spirv.types import scalar_size
 
@@ -283,18 +284,13 @@ class Code:
 
     def _live_registers(self, wanted: Iterable[str]) -> set[str]:
         sources: dict[str, list[str]] = defaultdict(list)
-        pending = list(wanted)
+        roots = list(wanted)
         for statement in self.statements:
             if statement.kept or not statement.results:
-                pending += statement.reads
+                roots += statement.reads
             for result in statement.results:
                 sources[result] += statement.reads
-        live: set[str] = set()
-        while pending:
-            if (register := pending.pop()) not in live:
-                live.add(register)
-                pending += sources[register]
-        return live
+        return set(graphs.reachable(roots, sources.__getitem__))
 
 
 def _guarded(statement: Statement, condition: Value) -> Statement:
