@@ -4,8 +4,9 @@ from typing import Any
 
 from gpulab.sim.codegen.arithmetic import Unsupported
 from gpulab.sim.codegen.emitter import Emitter, Row, items
+from gpulab.sim.codegen.registers import Late
 from gpulab.sim.engine import layout
-from gpulab.sim.frontend.ptx.syntax import TYPE_BYTES, Address, Operand, Statement
+from gpulab.sim.frontend.ptx.syntax import TYPE_BYTES, Address, Operand, Statement, Symbol
 
 # Modifiers that only steer caches, or name a space that the address already tells.
 _HINTS = {"global", "local", "const", "param", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "weak", "noftz", "mmio"}
@@ -29,15 +30,19 @@ def _modifiers(statement: Statement, *more: str) -> tuple[set[str], str]:
     return set(modifiers), kind
 
 
+def at(pointer: Row, offset: int = 0, in_shared: bool = False) -> dict[str, Any]:
+    """The fields of an instruction that give its address."""
+    if not pointer[1]:
+        raise Unsupported
+    return {"pointer": pointer[0], "pointer_width": pointer[1], "offset": offset, "in_shared": in_shared}
+
+
 def place(out: Emitter, address: Operand, modifiers: set[str], size: int, count: int) -> dict[str, Any]:
     if not isinstance(address, Address) or count not in (1, 2, 4) or abs(address.offset) >= 2**62:
         raise Unsupported
-    pointer, width = out.constant(0) if address.base is None else out.row(address.base)
-    in_shared = bool(modifiers & {"shared", "shared::cta"})
-    if not width:
-        raise Unsupported
-    at = {"pointer": pointer, "pointer_width": width, "offset": address.offset, "in_shared": in_shared}
-    return {**at, "size": size, "count": count, "block_scope": "cta" in modifiers}
+    pointer = out.constant(0) if address.base is None else out.row(address.base)
+    where = at(pointer, address.offset, in_shared=bool(modifiers & {"shared", "shared::cta"}))
+    return {**where, "size": size, "count": count, "block_scope": "cta" in modifiers}
 
 
 def _fence(out: Emitter, for_block: bool) -> None:
@@ -49,7 +54,24 @@ def _fence_before(out: Emitter, modifiers: set[str]) -> None:
         _fence(out, "cta" in modifiers)
 
 
+def _read_parameter(out: Emitter, statement: Statement) -> bool:
+    """A kernel's parameter is the same in all threads, so it is put in a row before the launch."""
+    (value, address), kind = statement.operands, statement.opcode.rpartition(".")[2]
+    sizes = {Symbol(parameter.name): parameter.size for parameter in out.function.parameters}
+    if not (isinstance(address, Address) and isinstance(address.base, Symbol) and address.base in sizes):
+        return False
+    for index, item in enumerate(items(value)):
+        offset = address.offset + index * TYPE_BYTES[kind]
+        if not (0 <= offset <= sizes[address.base] - TYPE_BYTES[kind] and 0 < TYPE_BYTES[kind] <= 8):
+            raise Unsupported
+        row = out.constant(Late("parameter", address.base.name, offset, kind))
+        out.compute(f"mov.{kind}", [out.row(item, kind)], [row])
+    return True
+
+
 def load(out: Emitter, statement: Statement) -> None:
+    if statement.opcode.startswith("ld.param") and out.is_kernel and _read_parameter(out, statement):
+        return
     modifiers, kind = _modifiers(statement, "incoherent")
     targets = [out.row(item, kind) for item in items(statement.operands[0])]
     width = max(TYPE_BYTES[kind], *(width for _, width in targets), 4)

@@ -1,7 +1,7 @@
 """Collects one function's instructions, and finds the row for each operand."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,11 +9,13 @@ from typing import Any
 from gpulab.sim.codegen import arithmetic
 from gpulab.sim.codegen.arithmetic import Unsupported
 from gpulab.sim.codegen.registers import Late, Rows, Usage
+from gpulab.sim.codegen.storage import Storage
 from gpulab.sim.engine import layout
 from gpulab.sim.frontend.ptx.syntax import (
     TYPE_BYTES,
     Address,
     Float,
+    Function,
     Group,
     Negated,
     Operand,
@@ -48,7 +50,8 @@ class Emitter:
     rows: Rows
     usage: Usage
     level: int  # functions that are never active together have one level, and share its rows
-    value_of: Callable[[str, int], int | Late]  # a symbol, plus an offset
+    storage: Storage
+    function: Function
     is_kernel: bool
     checking: bool
     code: list[dict[str, Any]] = field(default_factory=list)
@@ -131,9 +134,9 @@ class Emitter:
         if isinstance(operand, Symbol) and operand.name == "_":
             return self.spare(8 if TYPE_BYTES.get(kind) == 8 else 0 if kind == "pred" else 4)
         if isinstance(operand, Symbol):
-            return self.constant(self.value_of(operand.name, 0))
+            return self.constant(self.storage.value_of(self.function, operand.name, 0))
         if isinstance(operand, Address) and isinstance(operand.base, Symbol):
-            return self.constant(self.value_of(operand.base.name, operand.offset))
+            return self.constant(self.storage.value_of(self.function, operand.base.name, operand.offset))
         if isinstance(operand, Float) or (isinstance(operand, int) and kind in ("f32", "f64")):
             return self.constant(float_bits(operand, kind))
         if isinstance(operand, int):

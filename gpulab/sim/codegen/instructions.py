@@ -1,14 +1,15 @@
 """Lowers one statement that is neither a jump nor a call."""
 
+import re
 from collections.abc import Callable
 
 from gpulab.sim.codegen import accesses, barriers, copies, surfaces, textures
 from gpulab.sim.codegen.arithmetic import Unsupported
-from gpulab.sim.codegen.emitter import Emitter, HostCall
+from gpulab.sim.codegen.emitter import Emitter, HostCall, items
 from gpulab.sim.codegen.matrices import products, tiles
 from gpulab.sim.codegen.unset import Unset
 from gpulab.sim.engine import layout
-from gpulab.sim.frontend.ptx.syntax import TYPE_BYTES, Group, Operand, Statement, Symbol
+from gpulab.sim.frontend.ptx.syntax import TYPE_BYTES, Operand, Statement, Symbol
 
 _COLLECTIVES = {
     "shfl.sync.up": layout.SHUFFLE_UP,
@@ -29,24 +30,21 @@ _COLLECTIVES = {
     "redux.sync.xor": layout.BIT_XOR,
 }
 _HINTS = ["nanosleep", "prefetch", "prefetchu", "applypriority", "discard", "pmevent"]
-
-
-def _flat(operands: tuple[Operand, ...]) -> list[Operand]:
-    return [
-        item for operand in operands for item in (_flat(operand.items) if isinstance(operand, Group) else [operand])
-    ]
+_INTEGER_DIVISION = re.compile(r"(?:div|rem)\.[su]\d+")
 
 
 def _arithmetic(out: Emitter, statement: Statement) -> None:
     kind = statement.opcode.rpartition(".")[2]
     source = statement.operands[-1]
+    if out.checking and _INTEGER_DIVISION.fullmatch(statement.opcode):
+        _check_division(out, statement.operands[2], kind, layout.ZERO_DIVISOR)
     if isinstance(source, Symbol) and source.name in ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"):
         out.emit(layout.CLOCK, [row := out.spare(8)], width=8)
         inputs = [row]
     else:
-        inputs = [out.row(operand, kind) for operand in _flat(statement.operands[1:])]
+        inputs = [out.row(item, kind) for operand in statement.operands[1:] for item in items(operand)]
     sink_kind = "pred" if statement.opcode.startswith("setp") else "b32"
-    out.compute(statement.opcode, [out.row(operand, sink_kind) for operand in _flat(statement.operands[:1])], inputs)
+    out.compute(statement.opcode, [out.row(operand, sink_kind) for operand in items(statement.operands[0])], inputs)
 
 
 def _collective(out: Emitter, statement: Statement) -> None:
@@ -55,7 +53,7 @@ def _collective(out: Emitter, statement: Statement) -> None:
     mode = modes[frozenset(name.split("."))]  # the modifiers may come in any order
     if kind not in ("b32", "u32", "s32", "pred") and not (kind == "b64" and name.startswith("match")):
         raise Unsupported
-    results = _flat(statement.operands[:1])
+    results = list(items(statement.operands[0]))
     if kind == "pred":
         results.insert(0, Symbol("_"))
     result, predicate = (*results, Symbol("_"))[:2]
@@ -68,7 +66,7 @@ def _collective(out: Emitter, statement: Statement) -> None:
     out.emit(layout.COLLECTIVE, outputs, inputs, mode=mode, width=width, signed=kind == "s32")
 
 
-def check_division(out: Emitter, operand: Operand, kind: str, fault: int) -> None:
+def _check_division(out: Emitter, operand: Operand, kind: str, fault: int) -> None:
     """Have the engine look at one operand of an integer division."""
     row = out.row(operand, kind)
     out.emit(layout.CHECK_DIVISION, (), [row], mode=fault, size=TYPE_BYTES[kind], width=row[1])
@@ -87,7 +85,7 @@ def _for_the_checks(out: Emitter, statement: Statement) -> None:
         out.compute(f"mov.{kind}", [result], [out.row(more[0], kind)])
         out.emit(layout.UNDEFINED, [result], [out.row(more[1])], unset=Unset(cause=more[2].name))
     elif name == "modulo":
-        check_division(out, operand, kind, layout.NEGATIVE_MODULO)
+        _check_division(out, operand, kind, layout.NEGATIVE_MODULO)
     elif name == "index" and isinstance(more[0], int):
         row = out.fitted(operand, TYPE_BYTES[kind], kind)
         out.emit(layout.CHECK_INDEX, (), [row], width=row[1], count=more[0] % 2**63)
@@ -97,6 +95,17 @@ def _for_the_checks(out: Emitter, statement: Statement) -> None:
 
 def _active_mask(out: Emitter, statement: Statement) -> None:
     out.emit(layout.ACTIVE_MASK, [out.output(statement.operands[0], 4)], width=4)
+
+
+def _leave(out: Emitter, statement: Statement) -> None:
+    out.emit(layout.EXIT if out.is_kernel or statement.opcode == "exit" else layout.RETURN)
+
+
+def _copy_struct(out: Emitter, statement: Statement) -> None:
+    to, source = (out.storage.find_local(out.function, getattr(item, "name", "")) for item in statement.operands[:2])
+    if not (to and source):
+        raise Unsupported
+    out.emit(layout.COPY, target=to.start, offset=source.start, size=min(to.size, source.size))
 
 
 def _fault(out: Emitter, statement: Statement) -> None:
@@ -118,6 +127,8 @@ _LOWERINGS: dict[str, Callable[[Emitter, Statement], None]] = {
     "movmatrix": tiles.move_matrix,
     "isspacep": lambda out, statement: _arithmetic(out, statement._replace(opcode=f"{statement.opcode}.u64")),
     "gpulab": _for_the_checks,
+    **dict.fromkeys(["ret", "exit"], _leave),
+    "copy struct": _copy_struct,
     "activemask": _active_mask,
     "breakpoint": lambda out, statement: out.emit(layout.HOST, host=HostCall("breakpoint", str(statement.operands[0]))),
     **dict.fromkeys(["tex", "tld4"], textures.sample),
@@ -128,14 +139,12 @@ _LOWERINGS: dict[str, Callable[[Emitter, Statement], None]] = {
 }
 
 
-def lower(out: Emitter, statement: Statement, special: Callable[[Emitter, Statement], bool] | None = None) -> None:
-    """`special` gets the first try. What cannot be lowered becomes an error for any thread that comes to it."""
+def lower(out: Emitter, statement: Statement) -> None:
+    """What cannot be lowered becomes an error for any thread that comes to it."""
     out.begin(statement)
-    length = len(out.code)
     try:
-        if not (special and special(out, statement)):
-            _LOWERINGS.get(statement.opcode.partition(".")[0], _arithmetic)(out, statement)
+        _LOWERINGS.get(statement.opcode.partition(".")[0], _arithmetic)(out, statement)
     except (Unsupported, LookupError, ValueError, TypeError, OverflowError) as error:
-        del out.code[length:]
+        del out.code[out.first :]
         detail = f"`{statement.opcode}`" + (f" with {error}" if isinstance(error, Unsupported) and str(error) else "")
         out.emit(layout.HOST, host=HostCall("unsupported", f"the instruction {detail}"))

@@ -10,7 +10,7 @@ from gpulab.model.errors import NotSimulated
 from gpulab.model.signatures import Variable
 from gpulab.sim.codegen import barriers, calls, frames
 from gpulab.sim.codegen.emitter import HostCall
-from gpulab.sim.codegen.functions import STACK, FunctionLowering, Plan
+from gpulab.sim.codegen.functions import STACK, Plan, lower
 from gpulab.sim.codegen.fusion import Fusion
 from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.probes import Probe
@@ -52,7 +52,7 @@ def link(
             plans = {name: plan.probed(probe) for name, plan in plans.items()}
         for name in reversed(plans):  # callees lie lowest, so that lanes in a call run before those past it
             starts[name] = len(code)
-            for instruction in FunctionLowering(plans[name], plans, storage, checking).lower(rows):
+            for instruction in lower(plans[name], plans, storage, rows, checking):
                 if instruction["op"] == layout.BRANCH:
                     instruction["target"] += starts[name]
                 code.append(instruction)

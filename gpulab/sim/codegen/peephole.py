@@ -1,22 +1,18 @@
 """Joins the steps by which an unoptimised build finds an element's address, as an optimiser would."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from gpulab.sim.codegen.flow import BasicBlock
 from gpulab.sim.codegen.registers import count_reads
-from gpulab.sim.frontend.ptx.syntax import Operand, Register, Statement
+from gpulab.sim.frontend.ptx.syntax import Register, Statement
 
 _WIDENING = {"cvt.s64.s32": "s32", "cvt.u64.u32": "u32"}
 
 
-def _is_narrow(operand: Operand) -> bool:
-    return isinstance(operand, Register) and operand.width == 4
-
-
 def _scale(first: Statement, second: Statement) -> Statement | None:
     """Widen an index, then multiply it by an element's size."""
-    if first.opcode not in _WIDENING or not _is_narrow(first.operands[1]):
+    if first.opcode not in _WIDENING or getattr(first.operands[1], "width", 0) != 4:
         return None
     result, widened, amount = second.operands if len(second.operands) == 3 else (0, 0, None)
     if widened != first.operands[0] or not isinstance(amount, int) or amount < 0:
@@ -43,9 +39,6 @@ def _to_generic(first: Statement, second: Statement) -> Statement | None:
     return second._replace(operands=(second.operands[0], first.operands[1]))
 
 
-_RULES: tuple[Callable[[Statement, Statement], Statement | None], ...] = (_scale, _add, _to_generic)
-
-
 def fuse(blocks: Mapping[int, BasicBlock]) -> None:
     reads = count_reads(blocks)
     for block in blocks.values():
@@ -64,4 +57,4 @@ def _joined(first: Statement, second: Statement, reads: Counter[Register]) -> St
         return None
     if reads[between] != 1 or between.name[0] == "@":
         return None
-    return next(filter(None, (rule(first, second) for rule in _RULES)), None)
+    return _scale(first, second) or _add(first, second) or _to_generic(first, second)

@@ -55,5 +55,4 @@ VALUES: dict[str, Callable[[Context], Any]] = {
     "%envreg1": lambda c: c.workspace >> 32,
     "%envreg2": lambda c: c.workspace,
 }
-NAMES = frozenset(VALUES)
-BY_LANE = frozenset(name for name in NAMES if name.startswith(("%tid", "%lane")))
+BY_LANE = frozenset(name for name in VALUES if name.startswith(("%tid", "%lane")))

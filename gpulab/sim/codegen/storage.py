@@ -54,7 +54,7 @@ class Storage:
         return self.local.get((function.name, symbol)) or self.local.get(("", symbol))
 
     def value_of(self, function: Function, symbol: str, offset: int) -> int | Late:
-        if symbol in special_registers.NAMES:
+        if symbol in special_registers.VALUES:
             return Late("special", symbol)
         if symbol.startswith("%reserved_smem_offset_"):
             return addresses.window_address(self._window("", _RESERVED.name, _RESERVED))

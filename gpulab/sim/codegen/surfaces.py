@@ -3,10 +3,9 @@
 A handle is the address of a `DESCRIPTION`. The first coordinate counts bytes.
 """
 
-from typing import Any
-
 import numpy as np
 
+from gpulab.sim.codegen import accesses
 from gpulab.sim.codegen.arithmetic import Unsupported
 from gpulab.sim.codegen.emitter import Emitter, Row, items
 from gpulab.sim.engine import layout
@@ -18,8 +17,7 @@ _AXES = {"1d": (0,), "2d": (0, 1), "3d": (0, 1, 2), "a1d": (2, 0), "a2d": (2, 0,
 
 
 def _described(out: Emitter, handle: Row, field: int) -> list[Row]:
-    rows = [out.spare(8) for _ in range(4)]
-    place: dict[str, Any] = {"pointer": handle[0], "pointer_width": 8, "offset": 8 * field, "in_shared": False}
+    rows, place = [out.spare(8) for _ in range(4)], accesses.at(handle, 8 * field)
     out.emit(layout.LOAD, rows, width=8, size=8, count=4, mode=layout.READ, purpose=layout.BOOKKEEPING, **place)
     return rows
 
@@ -41,14 +39,7 @@ def access(out: Emitter, statement: Statement) -> None:
             misses = out.computed("setp.ne.or.s64", 0, index, nearest, misses)
         at = out.computed("mad.lo.s64", 8, nearest, steps[axis], at)
     at = out.computed("selp.b64", 8, outside, at, misses)
-    fields: dict[str, Any] = {
-        "pointer": at[0],
-        "pointer_width": 8,
-        "offset": 0,
-        "in_shared": False,
-        "purpose": layout.SURFACE,
-    }
-    fields |= {"width": width, "size": TYPE_BYTES[kind], "count": len(rows)}
+    fields = accesses.at(at) | {"purpose": layout.SURFACE, "width": width, "size": TYPE_BYTES[kind], "count": len(rows)}
     for row in rows if is_load else ():
         out.compute(f"mov.b{8 * width}", [row], [zero])
     with out.only_where("not.pred", misses) if boundary == "zero" else out.only_where("mov.pred", out.constant(1)):

@@ -81,7 +81,7 @@ class _Tile:
     def place(self, at: Row, run: int, element: int) -> dict[str, Any]:
         if run:
             at = self.out.computed("mad.lo.u64", 8, self.out.constant(run), self.pitch, at)
-        return {"pointer": at[0], "pointer_width": 8, "offset": element * self.bits // 8, "in_shared": self.in_shared}
+        return accesses.at(at, element * self.bits // 8, self.in_shared)
 
 
 def _tile(out: Emitter, statement: Statement, runs: int, length: int, bits: int) -> _Tile:
