@@ -6,7 +6,6 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,16 +39,9 @@ _MERGES = tuple(
 )
 
 
-@dataclass(frozen=True)
-class _Form:
-    uses: Mapping[str, float]
-    waits: Mapping[str, float] = field(default_factory=lambda: {"arithmetic": 1})
-
-
 @functools.cache
-def _forms() -> dict[re.Pattern[str], _Form]:
-    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {re.compile(pattern): _Form(**form) for pattern, form in table.items()}
+def _forms() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 @functools.cache
@@ -57,10 +49,11 @@ def _form(opcode: str) -> tuple[list[float], list[float]]:
     if shape := re.match(r"w?mma\.(?:mma\.)?sync.*\.m(\d+)n(\d+)k(\d+)", opcode):
         pipe = next((_TENSOR_OF[part] for part in opcode.split(".") if part in _TENSOR_OF), "tensor_half")
         size = math.prod(map(int, shape.groups()))
-        form = _Form({pipe: size, "any": max(size // _TENSOR_STEP[pipe], 1)}, {"tensor": 1})
+        form = {"uses": {pipe: size, "any": max(size // _TENSOR_STEP[pipe], 1)}, "waits": {"tensor": 1}}
     else:
-        form = next(form for pattern, form in _forms().items() if pattern.match(opcode))
-    return [form.uses.get(pipe, 0) for pipe in PIPES], [form.waits.get(wait, 0) for wait in WAITS]
+        form = next(form for pattern, form in _forms().items() if re.match(pattern, opcode))
+    waits = form.get("waits", {"arithmetic": 1})
+    return [form["uses"].get(pipe, 0) for pipe in PIPES], [waits.get(wait, 0) for wait in WAITS]
 
 
 class Code:
