@@ -39,7 +39,8 @@ def access(out: Emitter, statement: Statement) -> None:
             misses = out.computed("setp.ne.or.s64", 0, index, nearest, misses)
         at = out.computed("mad.lo.s64", 8, nearest, steps[axis], at)
     at = out.computed("selp.b64", 8, outside, at, misses)
-    fields = accesses.at(at) | {"purpose": layout.SURFACE, "width": width, "size": TYPE_BYTES[kind], "count": len(rows)}
+    fields = accesses.at(at)
+    fields |= {"purpose": layout.SURFACE, "width": width, "size": TYPE_BYTES[kind], "count": len(rows)}
     for row in rows if is_load else ():
         out.compute(f"mov.b{8 * width}", [row], [zero])
     with out.only_where("not.pred", misses) if boundary == "zero" else out.only_where("mov.pred", out.constant(1)):

@@ -15,7 +15,6 @@ from gpulab.sim.codegen.shortening.outline import Loop, Outline, Stretch, loops_
 from gpulab.sim.frontend.ptx import reader
 from gpulab.sim.frontend.ptx.syntax import (
     Address,
-    Body,
     Declaration,
     Function,
     Module,
@@ -62,14 +61,9 @@ def shortened(module: Module, entry: str) -> Shortened:
     bodies = {function.name: list(_Rewriter(function, result).statements()) for function in reached}
     start = _pasted("start", "", row_bytes=8 * LOG_ENTRY * len(result.outline.loops))
     for function in reached:
-        body = Body((*start * function.is_entry, *bodies[function.name]), function.body.declarations)
-        parameters = function.parameters + _PARAMETERS * function.is_entry
-        functions[function.name] = replace(function, parameters=parameters, read_body=functools.partial(_same, body))
+        new = function.with_statements([*start * function.is_entry, *bodies[function.name]])
+        functions[function.name] = replace(new, parameters=function.parameters + _PARAMETERS * function.is_entry)
     return result
-
-
-def _same(body: Body) -> Body:
-    return body
 
 
 @functools.cache

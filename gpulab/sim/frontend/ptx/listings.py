@@ -30,12 +30,11 @@ def listed(ptx: str, file: str, entry: str) -> list[Listed]:
     module, text, found = reader.read(ptx, file), blank_comments(ptx), []
     for name in sorted(module.reach(entry) & module.functions.keys(), key=lambda name: (name != entry, name)):
         function = module.functions[name]
-        head = re.search(rf"\.(?:entry|func)\s*(?:\([^)]*\)\s*)?{re.escape(function.name)}\b[^{{;]*\{{", text)
         used = set(re.findall(r"[\w$]+(?![\w$]*:)", function.text))
-        for statement, (start, end) in zip(function.body.statements, reader.spans(function), strict=True):
-            own = " ".join(function.text[start:end].split())
-            if head and (statement.opcode != "label" or own[:-1].strip() in used):
-                found.append(Listed(name, own, statement.line, head.end() + start))
+        for statement, (start, end) in zip(function.body.statements, function.body.spans, strict=True):
+            own = " ".join(text[start:end].split())
+            if statement.opcode != "label" or own[:-1].strip() in used:
+                found.append(Listed(name, own, statement.line, start))
     return found
 
 

@@ -75,8 +75,8 @@ def read(ptx: str, file: str = "") -> Module:
             elif match["section"]:
                 sections[match["section"]] = sections.get(match["section"], "") + match["rows"]
             elif match["opener"] == "{":
-                start, position = position, _end_of_body(text, position)
-                functions[match["name"]] = _function(match, text[start : position - 1], own_files)
+                position = _end_of_body(text, position)
+                functions[match["name"]] = _function(match, text[match.end() : position - 1], own_files)
             elif match["opener"]:
                 prototypes.add(match["name"])
             elif (other := (match["other"] or "").strip()).startswith(".alias"):
@@ -87,13 +87,6 @@ def read(ptx: str, file: str = "") -> Module:
     inner = (text for function in functions.values() for text in _STATIC.findall(function.text))
     statics = variables | {variable.name: variable for text in inner for variable in _statics(text)}
     return Module(functions, variables, statics, frozenset(prototypes - functions.keys()), sections)
-
-
-def spans(function: Function) -> Iterator[tuple[int, int]]:
-    """Where each of the statements of its body is in its text."""
-    for match in _IN_BODY.finditer(function.text):
-        if match["label"] or (match["text"] and re.match(r"[^.]|\.branchtargets", match["text"])):
-            yield match.start("label" if match["label"] else "text"), match.end()
 
 
 def _statics(text: str) -> list[Declaration]:
@@ -119,7 +112,7 @@ def _function(header: re.Match[str], body: str, own_files: set[str]) -> Function
 
     def read_body() -> Body:
         with understood(f"`{header['name']}`"):
-            return _BodyReader(own_files).read(body)
+            return _BodyReader(own_files).read(body, header.end())
 
     bound = re.search(r"\.(?:max|req)ntid\s+([\d,\s]+)", header["tuning"])
     threads = math.prod(map(int, re.findall(r"\d+", bound[1]))) if bound else None
@@ -189,28 +182,30 @@ class _BodyReader:
         self.lines_at: dict[tuple[str, ...], int] = {}
         self.declarations: dict[str, Declaration] = {}
 
-    def read(self, text: str) -> Body:
+    def read(self, text: str, start: int) -> Body:
+        """`start` is where the text is in its module's."""
         scopes = [_Scope("", None)]
-        pending: list[tuple[str, bool, int, _Scope]] = []  # a label may be used before it is declared
+        pending: list[tuple[re.Match[str], int, _Scope]] = []  # a label may be used before it is declared
         position, end = 0, len(text.rstrip())
         while position < end:
             if not (match := _IN_BODY.match(text, position)):
                 raise ValueError(f"it ends in {text[position:].strip()[:40]!r}")
             position, part = match.end(), match.lastgroup
-            if part == "text" and match["text"].startswith("."):
-                self._directive(match["text"], scopes[-1], pending)
+            if part == "text" and match["text"].startswith(".") and not match["text"].startswith(".branchtargets"):
+                self._directive(match["text"], scopes[-1])
             elif part == "text" and match["text"]:
-                pending.append((match["text"], False, self.line, scopes[-1]))
+                pending.append((match, self.line, scopes[-1]))
             elif part == "place":
                 self._move_to(re.findall(r"(?<![\w$])\d+", match["place"]), "inlined_at" in match["place"])
             elif part == "label":
                 scopes[-1].names[match["label"]] = None
-                pending.append((match["label"], True, self.line, scopes[-1]))
+                pending.append((match, self.line, scopes[-1]))
             elif match["brace"] == "{" and len(scopes) < self.MAX_DEPTH:
                 scopes.append(_Scope(f"'{position}", scopes[-1]))
             elif part == "brace":
                 scopes.pop()
-        return Body(tuple(self._statement(*item) for item in pending), self.declarations)
+        spans = tuple((start + match.start(match.lastgroup or 0), start + match.end()) for match, _, _ in pending)
+        return Body(tuple(self._statement(*item) for item in pending), self.declarations, spans)
 
     def _move_to(self, numbers: list[str], is_inlined: bool) -> None:
         """Code inlined from a header belongs to the line that called it. Without a word on that, to the last seen."""
@@ -220,10 +215,8 @@ class _BodyReader:
             self.line = self.lines_at.get(tuple(numbers[-3:]), self.line)
         self.lines_at[tuple(numbers[:3])] = self.line
 
-    def _directive(self, text: str, scope: _Scope, pending: list[tuple[str, bool, int, _Scope]]) -> None:
-        if text.startswith(".branchtargets"):
-            pending.append((text[1:], False, self.line, scope))
-        elif not text.startswith((".pragma", ".callprototype", ".calltargets")):
+    def _directive(self, text: str, scope: _Scope) -> None:
+        if not text.startswith((".pragma", ".callprototype", ".calltargets")):
             for declared in _declarations(text):
                 if declared.space == "reg":
                     size = TYPE_BYTES[declared.type]
@@ -234,10 +227,10 @@ class _BodyReader:
                     scope.names[declared.name] = None
                     self.declarations[declared.name + scope.suffix] = declared
 
-    def _statement(self, text: str, is_label: bool, line: int, scope: _Scope) -> Statement:
-        if is_label:
-            return Statement("label", (scope.resolve(text),), line)
-        if not (match := _INSTRUCTION.fullmatch(text)):
+    def _statement(self, item: re.Match[str], line: int, scope: _Scope) -> Statement:
+        if not (text := item["text"]):
+            return Statement("label", (scope.resolve(item["label"]),), line)
+        if not (match := _INSTRUCTION.fullmatch(text.removeprefix("."))):
             raise ValueError(f"{text.strip()[:60]!r} is no instruction")
         negated, predicate, opcode, rest = match.groups()
         if _VIDEO.match(opcode):

@@ -1,8 +1,8 @@
 """PTX as data. Names declared in an inner scope have been made unique in their function."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,6 +88,7 @@ class Declaration:
 class Body:
     statements: tuple[Statement, ...]
     declarations: Mapping[str, Declaration]
+    spans: tuple[tuple[int, int], ...] = ()  # of the statements, in the module's text
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,10 @@ class Function:
     def body(self) -> Body:
         """Read on need, since a module may hold much that a kernel never calls."""
         return self.read_body()
+
+    def with_statements(self, statements: Iterable[Statement]) -> "Function":
+        body = Body(tuple(statements), self.body.declarations)
+        return replace(self, read_body=lambda: body)
 
 
 @dataclass(frozen=True)
