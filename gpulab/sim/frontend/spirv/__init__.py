@@ -1,13 +1,13 @@
 """The SPIR-V reader: it translates a compute shader into PTX, the simulator's one instruction set."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 from gpulab.model.errors import NotSimulated
 from gpulab.model.launch import Dim3
 from gpulab.sim.frontend.spirv import instructions
 from gpulab.sim.frontend.spirv.binary import Unsupported
-from gpulab.sim.frontend.spirv.functions import Call, define_variable
+from gpulab.sim.frontend.spirv.functions import Call
 from gpulab.sim.frontend.spirv.images import Texels
 from gpulab.sim.frontend.spirv.module import Module
 from gpulab.sim.frontend.spirv.ptx import Code
@@ -33,13 +33,11 @@ def translate(binary: bytes, inputs: Sequence[Input], block: Dim3, optimized: bo
     code = Code(optimized)
     try:
         module = Module(binary)
-        variables, scope = Variables(module, code, inputs, block), instructions.Scope(module, code)
-        for instruction in module.globals:
-            if instruction.name == "Variable":
-                define_variable(scope, variables, instruction)
-            else:
-                instructions.translate(scope, instruction)
-        Call(scope, variables, module.entry, None).write()
+        variables = Variables(module, code, inputs, block)
+        scope = instructions.Scope(module, code, variables)
+        for instruction in module.globals.values():
+            instructions.translate(scope, instruction)
+        Call(scope, module.entry, None).write()
         code.emit("ret;")
     except Unsupported as feature:
         where = f"Line {code.line}" if code.line else "The shader"
@@ -52,5 +50,5 @@ def translate(binary: bytes, inputs: Sequence[Input], block: Dim3, optimized: bo
     symbols = variables.for_debugger() if debugged else variables.symbols
     entry = [f".visible .entry {ENTRY}(", parameters, ")", "{", *code.body(symbols if debugged else ()), "}", ""]
     ptx = "\n".join([*_HEADER, _REPORT, *code.declarations, *entry])
-    build = Build(ptx, _FILE, symbols, for_debugger=lambda: translate(binary, inputs, block, False, debugged=True))
-    return replace(build, keeps_loops=True)
+    for_debugger = partial(translate, binary, inputs, block, False, debugged=True)
+    return Build(ptx, _FILE, symbols, keeps_loops=True, for_debugger=for_debugger)

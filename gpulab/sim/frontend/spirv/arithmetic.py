@@ -51,8 +51,7 @@ def _convert(letter: str, result: Type, values: Scalars) -> Scalars:
 def _signed_modulo(a: Value, b: Value) -> Value:
     """GLSL leaves `%` undefined if either side is negative. Mesa then takes both as unsigned, and so does this."""
     if not a.code.optimized:
-        either = a | b
-        a.code.emit(f"gpulab.modulo.{a.type} {either};", reads=[either])
+        a.code.emit(f"gpulab.modulo.{a.type} {a | b};")
     return a.as_type("u" + a.type[1:]).apply("rem", b)
 
 
@@ -77,10 +76,6 @@ def _pair(first: Callable[..., Value], second: Callable[..., Value], letter: str
         *each(first, letter)(result.parts[0], a, b),
         *each(second, letter)(result.parts[1], a, b),
     ]
-
-
-def _on_bits(opcode: str) -> Operation:
-    return each(lambda a, *rest: a.code.compute(f"{opcode}.{a.bit_type}", a.type, a, *rest))
 
 
 def _insert_bits(base: Value, field: Value, offset: Value, count: Value) -> Value:
@@ -131,7 +126,7 @@ OPERATIONS: dict[str, Operation] = {
     "BitFieldInsert": each(_insert_bits),
     "BitFieldSExtract": each(bit_field, "s"),
     "BitFieldUExtract": each(bit_field, "u"),
-    "BitReverse": _on_bits("brev"),
+    "BitReverse": each(lambda a: a.code.compute(f"brev.{a.bit_type}", a.type, a)),
     "BitCount": each(lambda a: a.code.compute(f"popc.{a.bit_type}", "u32", a)),
     "IAddCarry": _pair(operator.add, lambda a, b: (a + b).compare("lt", a).to(a.type), "u"),
     "ISubBorrow": _pair(operator.sub, lambda a, b: a.compare("lt", b).to(a.type), "u"),

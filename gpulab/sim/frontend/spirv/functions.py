@@ -6,42 +6,26 @@ from gpulab.sim.frontend.spirv import instructions
 from gpulab.sim.frontend.spirv.arithmetic import Scalars
 from gpulab.sim.frontend.spirv.binary import Instruction, Malformed, Unsupported
 from gpulab.sim.frontend.spirv.instructions import Scope
-from gpulab.sim.frontend.spirv.module import Function, targets
-from gpulab.sim.frontend.spirv.variables import Variables
+from gpulab.sim.frontend.spirv.module import targets
 
 _READS = ("Load", "AccessChain", "InBoundsAccessChain")
-
-
-def define_variable(scope: Scope, variables: Variables, instruction: Instruction) -> None:
-    """Translate an OpVariable. A uniform's initial value gives way to its argument."""
-    scope.pointers[instruction.result] = variables.declare(instruction)
-    storage, *initializer = instruction.operands
-    if initializer and storage:
-        scope.place(instruction.result).store(scope.values[initializer[0]])
 
 
 class Call:
     """One call of a function. `result` is where it leaves its value; the entry point has None."""
 
-    def __init__(
-        self, shared: Scope, variables: Variables, id: int, result: Scalars | None, callers: tuple[int, ...] = ()
-    ) -> None:
+    def __init__(self, scope: Scope, id: int, result: Scalars | None, callers: tuple[int, ...] = ()) -> None:
         if id in callers:
             raise Unsupported("recursion, which GLSL forbids")
-        self.shared, self.variables, self.result, self.chain = shared, variables, result, (*callers, id)
-        self.scope, self.code, self.function = shared.inner(), shared.code, shared.module.functions[id]
+        self.result, self.chain = result, (*callers, id)
+        self.scope, self.code, self.function = scope, scope.code, scope.module.functions[id]
         self.labels = {label: self.code.unique("$L") for label in self.function.blocks}
         self.end = self.code.unique("$L")
-        own = (each for block in self.function.blocks.values() for each in block if each.name != "Variable")
-        self.first_line = next(own).line
-        self.tables = _tables(self.function, shared)
+        own = [each for block in self.function.blocks.values() for each in block]
+        self.first_line = next(each.line for each in own if each.name != "Variable")
+        self.tables = _tables(own, scope)
         # An OpPhi takes its value from the block before. That block leaves it in these registers.
-        self.arriving = {
-            phi.result: self._registers(phi)
-            for block in self.function.blocks.values()
-            for phi in block
-            if phi.name == "Phi"
-        }
+        self.arriving = {phi.result: self._registers(phi) for phi in own if phi.name == "Phi"}
 
     def write(self) -> None:
         """Write the function's body."""
@@ -72,28 +56,25 @@ class Call:
         elif instruction.name == "Variable" and instruction.result in self.tables:
             constant, name = self.tables[instruction.result], scope.module.names.get(instruction.result, "")
             name = "const array" if name == "indexable" else name  # glslang's name for its copy of one
-            scope.pointers[instruction.result] = self.variables.table(
-                name, scope.types[constant], scope.values[constant]
-            )
-        elif instruction.name == "Variable":
-            define_variable(scope, self.variables, instruction)
+            table = scope.variables.table(name, scope.types[constant], scope.values[constant])
+            scope.pointers[instruction.result] = table
         elif instruction.name != "Store" or instruction.operands[0] not in self.tables:
             instructions.translate(scope, instruction)
 
     def _call(self, instruction: Instruction) -> None:
         id, *arguments = instruction.operands
-        result, names = self._registers(instruction), self.scope.module.names
-        callee = Call(self.shared, self.variables, id, result, self.chain)
+        scope, result, names = self.scope, self._registers(instruction), self.scope.module.names
+        callee = Call(scope, id, result, self.chain)
         for parameter, argument in zip(callee.function.parameters, arguments, strict=True):
-            if argument in self.scope.pointers:
-                callee.scope.pointers[parameter] = self.scope.pointers[argument]
+            if argument in scope.pointers:
+                scope.pointers[parameter] = scope.pointers[argument]
                 if names.get(argument) == "param":  # glslang's name for its copy of an argument
-                    self.variables.name(self.scope.pointers[argument], names.get(parameter, ""), callee.first_line)
+                    scope.variables.name(scope.pointers[argument], names.get(parameter, ""), callee.first_line)
             else:
-                callee.scope.values[parameter] = self.scope.values[argument]
-                callee.scope.types[parameter] = self.scope.types[argument]
+                scope.values[parameter] = scope.values[argument]
+                scope.types[parameter] = scope.types[argument]
         callee.write()
-        self.scope.define(instruction, result)
+        scope.define(instruction, result)
 
     def _assign(self, registers: Scalars, id: int) -> None:
         for register, value in zip(registers, self.scope.values[id], strict=True):
@@ -131,7 +112,7 @@ class Call:
             code.jump(self.end)
 
 
-def _tables(function: Function, shared: Scope) -> dict[int, int]:
+def _tables(function: list[Instruction], scope: Scope) -> dict[int, int]:
     """The local arrays that only ever hold one constant, each with that constant's id.
 
     glslang copies a `const` array into a local one each time it is indexed. A driver reads constant memory.
@@ -139,7 +120,7 @@ def _tables(function: Function, shared: Scope) -> dict[int, int]:
     roots: dict[int, int] = {}
     constants: dict[int, int] = {}
     changes: Counter[int] = Counter()
-    for instruction in (instruction for block in function.blocks.values() for instruction in block):
+    for instruction in function:
         name, operands = instruction.name, instruction.operands
         if name == "Variable" and len(operands) == 1:
             roots[instruction.result] = instruction.result
@@ -147,8 +128,8 @@ def _tables(function: Function, shared: Scope) -> dict[int, int]:
             changes.update(roots[id] for id in operands if id in roots)
         elif name != "Load" and operands[0] in roots:
             roots[instruction.result] = roots[operands[0]]
-        if name == "Store" and roots.get(operands[0]) == operands[0] and operands[1] in shared.values:
-            values = shared.values[operands[1]]
-            if shared.types[operands[1]].has_array and all(value.bits is not None for value in values):
+        if name == "Store" and roots.get(operands[0]) == operands[0] and operands[1] in scope.module.globals:
+            values = scope.values[operands[1]]
+            if scope.types[operands[1]].has_array and all(value.bits is not None for value in values):
                 constants[operands[0]] = operands[1]
     return {variable: constant for variable, constant in constants.items() if changes[variable] == 1}

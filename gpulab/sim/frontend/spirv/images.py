@@ -57,8 +57,7 @@ class Image:
                 place.store(channels)
             else:
                 for index, channel in enumerate(channels):
-                    text = f"st.global.u{8 * size} [{place.base}+{index * size}], {channel};"
-                    self.code.emit(text, reads=[place.base, channel])
+                    self.code.emit(f"st.global.u{8 * size} [{place.base}+{index * size}], {channel};")
 
     def sample(self, position: Scalars, offset: Scalars, scalar: str) -> Scalars:
         """texture and textureLod. Coordinates run from 0 to 1, and there are no mipmaps."""
@@ -136,7 +135,7 @@ class Image:
             else:
                 for index, channel in enumerate(channels):
                     text = f"ld.global.{type[0]}{8 * size} {channel}, [{place.base}+{index * size}];"
-                    self.code.emit(text, [channel], [place.base])
+                    self.code.emit(text, [channel])
         absent = [self.code.constant(scalar, default) for default in (0, 0, 0, 1)]
         return [self._decode(channel, scalar) for channel in channels] + absent[len(channels) :]
 

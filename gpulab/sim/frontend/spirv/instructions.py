@@ -12,7 +12,7 @@ from gpulab.sim.frontend.spirv.module import Decoration, Module
 from gpulab.sim.frontend.spirv.pointers import Block, Memory, Registers
 from gpulab.sim.frontend.spirv.ptx import Code, Value
 from gpulab.sim.frontend.spirv.types import Type
-from gpulab.sim.frontend.spirv.variables import Pointer
+from gpulab.sim.frontend.spirv.variables import Pointer, Variables
 
 _SUBGROUP_SCOPE, _WORKGROUP_SCOPE = 3, 2
 _SHARED_MEMORY, _BUFFER_OR_IMAGE_MEMORY = 0x100, 0x40 | 0x800
@@ -37,18 +37,15 @@ _ATOMICS = {
 
 @dataclass
 class Scope:
-    """What each id stands for in one call of a function."""
+    """What each id stands for. No two functions share one, and each call of a function defines its own anew."""
 
     module: Module
     code: Code
+    variables: Variables
     values: dict[int, Scalars] = field(default_factory=dict)
     types: dict[int, Type] = field(default_factory=dict)  # of the values
     pointers: dict[int, Pointer] = field(default_factory=dict)  # and images
     guards: dict[int, Value] = field(default_factory=dict)  # for a pointer to a texel, whether it is inside
-
-    def inner(self) -> "Scope":
-        """A scope that starts with all that this one holds."""
-        return Scope(self.module, self.code, dict(self.values), dict(self.types), dict(self.pointers))
 
     def define(self, instruction: Instruction, values: Scalars) -> None:
         """Make these scalars an instruction's result."""
@@ -82,10 +79,7 @@ def translate(scope: Scope, instruction: Instruction) -> None:
     elif name in arithmetic.OPERATIONS:
         operands = [scope.values[id] for id in instruction.operands]
         values = arithmetic.OPERATIONS[name](scope.module.types[instruction.type], *operands)
-    elif name in subgroups.OLDER_NAMES:
-        operands = [scope.values[id] for id in instruction.operands]
-        values = subgroups.OPERATIONS[subgroups.OLDER_NAMES[name]](code, *operands)
-    elif name.startswith("GroupNonUniform"):
+    elif name.startswith("GroupNonUniform") or name in subgroups.OLDER_NAMES:
         values = _subgroup(scope, instruction)
     else:
         raise Unsupported(f"Op{name}")
@@ -100,6 +94,14 @@ def _constant(scope: Scope, instruction: Instruction) -> Scalars:
 
 def _zeros(scope: Scope, instruction: Instruction) -> Scalars:
     return [scope.code.constant(scalar, 0) for scalar, _ in scope.module.types[instruction.type].leaves]
+
+
+def _variable(scope: Scope, instruction: Instruction) -> None:
+    """A uniform's initial value gives way to its argument."""
+    scope.pointers[instruction.result] = scope.variables.declare(instruction)
+    storage, *initializer = instruction.operands
+    if initializer and storage:
+        scope.place(instruction.result).store(scope.values[initializer[0]])
 
 
 def _load(scope: Scope, instruction: Instruction) -> Scalars | None:
@@ -196,16 +198,15 @@ def _atomic(scope: Scope, instruction: Instruction) -> Scalars:
     if target in scope.guards:
         code.move(result, result.like(0))
         with code.only_if(scope.guards[target]):
-            code.emit(text, [result], [place.base, *operands], kept=True)
+            code.emit(text, [result], kept=True)
     else:
-        code.emit(text, [result], [place.base, *operands], kept=True)
+        code.emit(text, [result], kept=True)
     return [result]
 
 
 def _control_barrier(scope: Scope, instruction: Instruction) -> None:
     if scope.scalar(instruction.operands[0]).bits == _SUBGROUP_SCOPE:
-        lanes = subgroups.active_lanes(scope.code)
-        scope.code.emit(f"bar.warp.sync {lanes};", reads=[lanes])
+        scope.code.emit(f"bar.warp.sync {subgroups.active_lanes(scope.code)};")
     elif scope.code.optimized or (scope.scalar(instruction.operands[2]).bits or 0) & _BUFFER_OR_IMAGE_MEMORY:
         scope.code.emit("bar.sync 0;")
     else:
@@ -223,10 +224,10 @@ def _memory_barrier(scope: Scope, instruction: Instruction) -> None:
 
 def _subgroup(scope: Scope, instruction: Instruction) -> Scalars:
     name, operands = instruction.name.removeprefix("GroupNonUniform"), instruction.operands[1:]
+    if name in subgroups.OLDER_NAMES:
+        name, operands = subgroups.OLDER_NAMES[name], instruction.operands
     if name in subgroups.OPERATIONS:
         return subgroups.OPERATIONS[name](scope.code, *(scope.values[id] for id in operands))
-    if name == "RotateKHR":
-        raise Unsupported(f"Op{instruction.name}")
     return subgroups.combine(scope.code, name, operands[0], *(scope.values[id] for id in operands[1:]))
 
 
@@ -273,6 +274,7 @@ _HANDLERS: dict[str, Callable[[Scope, Instruction], Scalars | None]] = {
     "Constant": _constant,
     "ConstantTrue": lambda scope, i: [scope.code.constant("pred", 1)],
     "ConstantComposite": lambda scope, i: [value for id in i.operands for value in scope.values[id]],
+    "Variable": _variable,
     "Load": _load,
     "Store": lambda scope, i: scope.place(i.operands[0]).store(scope.values[i.operands[1]]),
     "CopyMemory": lambda scope, i: scope.place(i.operands[0]).store(scope.place(i.operands[1]).load()),

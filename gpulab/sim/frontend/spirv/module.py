@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from gpulab.sim.frontend import graphs
+from gpulab.sim.frontend.ptx.syntax import aligned
 from gpulab.sim.frontend.spirv import types
 from gpulab.sim.frontend.spirv.binary import Instruction, Malformed, Unsupported, instructions, string
 from gpulab.sim.frontend.spirv.types import Type
@@ -68,11 +69,10 @@ class Module:
         self.types: dict[int, Type] = {}
         self.pointees: dict[int, int] = {}  # for each pointer type, the type that it points to
         self.instruction_sets: dict[int, str] = {}
-        self.globals: list[Instruction] = []  # constants and variables
+        self.globals: dict[int, Instruction] = {}  # constants and variables
         self.functions: dict[int, Function] = {}
         self.entry = 0
         self._member_names: dict[tuple[int, int], str] = {}
-        self._integers: dict[int, int] = {}
         function: Function | None = None
         block: list[Instruction] = []
         for instruction in instructions(binary):
@@ -110,9 +110,7 @@ class Module:
         elif name.startswith("Type"):
             self.types[instruction.result] = self._type(instruction)
         elif name not in _REMARKS.split():
-            if name == "Constant":
-                self._integers[instruction.result] = operands[0]
-            self.globals.append(instruction)
+            self.globals[instruction.result] = instruction
 
     def _type(self, instruction: Instruction) -> Type:
         operands = instruction.operands
@@ -129,7 +127,7 @@ class Module:
             case "TypeMatrix":
                 return types.sequence("matrix", self.types[operands[0]], operands[1])
             case "TypeArray":
-                return types.sequence("array", self.types[operands[0]], self._integers[operands[1]], stride)
+                return types.sequence("array", self.types[operands[0]], self.globals[operands[1]].operands[0], stride)
             case "TypeRuntimeArray":
                 return types.sequence("array", self.types[operands[0]], 0, stride)
             case "TypeStruct":
@@ -139,12 +137,13 @@ class Module:
         raise Unsupported(f"Op{instruction.name}")
 
     def _struct(self, instruction: Instruction) -> Type:
-        members, names, offsets = [], [], []
+        members, names, offsets, end = [], [], [], 0
         for index, member_id in enumerate(instruction.operands):
             member, stated = self.types[member_id], self.decorations[instruction.result, index]
             if Decoration.MATRIX_STRIDE in stated:
                 member = member.with_matrix_layout(stated[Decoration.MATRIX_STRIDE], Decoration.ROW_MAJOR in stated)
             members.append(member)
             names.append(self._member_names.get((instruction.result, index), f"member{index}"))
-            offsets.append(stated.get(Decoration.OFFSET))
-        return types.struct(members, names, offsets)
+            offsets.append(stated.get(Decoration.OFFSET, aligned(end, member.alignment)))
+            end = offsets[-1] + member.size
+        return Type("struct", parts=tuple(members), offsets=tuple(offsets), names=tuple(names))

@@ -84,9 +84,7 @@ class Memory:
         """The pointer to one member or element. Indices are signed, so `0u - 1u` is just before the array."""
         if self.is_inner and self.type.kind != "struct" and not self.code.optimized and self.type.count:  # noqa: SIM102
             if index.bits is None or index.bits >= self.type.count:
-                self.code.emit(
-                    f"gpulab.index.s{8 * scalar_size(index.type)} {index}, {self.type.count};", reads=[index]
-                )
+                self.code.emit(f"gpulab.index.s{8 * scalar_size(index.type)} {index}, {self.type.count};")
         return replace(self._indexed(index), is_inner=True)
 
     def _indexed(self, index: Value) -> "Memory":
@@ -122,16 +120,14 @@ class Memory:
             if count > 1:
                 cells = [cell if cell.bits is None else self.code.copy(cell) for cell in cells]
             suffix, operand = _vector(cells)
-            self.code.emit(
-                f"st.{self.space}{self._visibility}{suffix} {place.address}, {operand};", reads=[self.base, *cells]
-            )
+            self.code.emit(f"st.{self.space}{self._visibility}{suffix} {place.address}, {operand};")
             start += count
 
     def _load(self, cells: Sequence[Value]) -> Statement:
         suffix, operand = _vector(cells)
         incoherent = ".incoherent" * (self.is_coherent is False and not self.code.optimized)
         text = f"ld.{self.space}{self._visibility}{incoherent}{suffix} {operand}, {self.address};"
-        return Statement(text, self.code.line, tuple(map(str, cells)), (self.base.text,), not self.code.optimized)
+        return Statement(text, self.code.line, tuple(map(str, cells)), not self.code.optimized)
 
     def _accesses(self) -> list[tuple["Memory", str, int]]:
         """Each place, scalar type and count. A vector moves in as few instructions as its alignment allows."""

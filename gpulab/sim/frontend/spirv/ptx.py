@@ -1,10 +1,12 @@
 """Write PTX. Arithmetic on a `Value` appends instructions, so a formula reads as it would in GLSL."""
 
+import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partialmethod
 
 from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.spirv.binary import Malformed, Unsupported
@@ -121,17 +123,10 @@ class Value:
     def _logic(self, opcode: str, *others: "Value | float") -> "Value":
         return self.code.compute(f"{opcode}.{self.bit_type}", self.type, self, *map(self.like, others))
 
-    def __and__(self, other: "Value | float") -> "Value":
-        return self._logic("and", other)
-
-    def __or__(self, other: "Value | float") -> "Value":
-        return self._logic("or", other)
-
-    def __xor__(self, other: "Value | float") -> "Value":
-        return self._logic("xor", other)
-
-    def __invert__(self) -> "Value":
-        return self._logic("not")
+    __and__ = partialmethod(_logic, "and")
+    __or__ = partialmethod(_logic, "or")
+    __xor__ = partialmethod(_logic, "xor")
+    __invert__ = partialmethod(_logic, "not")
 
     def __lshift__(self, count: "Value | int") -> "Value":
         return self.code.compute(f"shl.{self.bit_type}", self.type, self, self._count(count))
@@ -153,10 +148,14 @@ class Statement:
     text: str
     line: int
     results: tuple[str, ...] = ()
-    reads: tuple[str, ...] = ()
     kept: bool = False
     # A vector load names its scalar loads, which replace it if the shader uses only some components.
     parts: tuple["Statement", ...] = ()
+
+    @cached_property
+    def reads(self) -> list[str]:
+        """Its other words: the registers and symbols that it reads are among them."""
+        return [word for word in re.findall(r"[%\w.]+", self.text) if word not in self.results]
 
 
 @dataclass
@@ -202,22 +201,20 @@ class Code:
     def compute(self, opcode: str, type: str, *operands: Value | str, kept: bool = False) -> Value:
         """An instruction that puts its result in a new register."""
         result = self.register(type)
-        self.emit(f"{opcode} {', '.join(map(str, (result, *operands)))};", [result], operands, kept)
+        self.emit(f"{opcode} {', '.join(map(str, (result, *operands)))};", [result], kept)
         return result
 
-    def emit(
-        self, text: str, results: Sequence[Value] = (), reads: Sequence[Value | str] = (), kept: bool = False
-    ) -> None:
+    def emit(self, text: str, results: Sequence[Value] = (), kept: bool = False) -> None:
         """Append one statement."""
         if len(self.statements) > MOST_INSTRUCTIONS:
             raise Unsupported(f"a shader of more than {MOST_INSTRUCTIONS} instructions")
-        self.statements.append(Statement(text, self.line, tuple(map(str, results)), tuple(map(str, reads)), kept))
+        self.statements.append(Statement(text, self.line, tuple(map(str, results)), kept))
 
     def move(self, target: Value, source: Value) -> None:
         """Assign to a register."""
         if target.bit_type != source.bit_type:
             raise Malformed(f"it assigns a {source.type} to a {target.type}")
-        self.emit(f"mov.{target.type} {target}, {target.like(source)};", [target], [source])
+        self.emit(f"mov.{target.type} {target}, {target.like(source)};", [target])
 
     def copy(self, source: Value) -> Value:
         """A new register that holds this value."""
@@ -240,7 +237,7 @@ class Code:
         if when is None:
             self.emit(f"bra.uni {label};")
         else:
-            self.emit(f"@{'!' * negated}{when} bra {label};", reads=[when])
+            self.emit(f"@{'!' * negated}{when} bra {label};")
 
     @contextmanager
     def only_if(self, condition: Value) -> Iterator[None]:
@@ -259,7 +256,7 @@ class Code:
         address = self.compute("cvta.global.u64", "u64", self.compute("mov.u64", "u64", symbol))
         call = ["{", ".param .b32 param0;", f"st.param.b32 [param0], {int(is_error)};", ".param .b64 param1;"]
         call += [f"st.param.b64 [param1], {address};", "call __gpulab_report, (param0, param1);", "}"]
-        self.emit("\n\t".join(call), reads=[address])
+        self.emit("\n\t".join(call))
         self.place(after)
 
     def body(self, wanted: Iterable[str] = ()) -> list[str]:
@@ -295,6 +292,4 @@ class Code:
 
 def _guarded(statement: Statement, condition: Value) -> Statement:
     parts = tuple(_guarded(part, condition) for part in statement.parts)
-    return replace(
-        statement, text=f"@{condition} {statement.text}", reads=(*statement.reads, condition.text), parts=parts
-    )
+    return replace(statement, text=f"@{condition} {statement.text}", parts=parts)

@@ -133,12 +133,3 @@ def sequence(kind: Literal["vector", "matrix", "array"], element: Type, count: i
     if element.kind == "opaque":
         raise Unsupported("an array of images or samplers")
     return Type(kind, element.scalar, (element,), count, stride or element.size)
-
-
-def struct(members: list[Type], names: list[str], stated_offsets: list[int | None]) -> Type:
-    """A struct."""
-    offsets, end = [], 0
-    for member, stated in zip(members, stated_offsets, strict=True):
-        offsets.append(aligned(end, member.alignment) if stated is None else stated)
-        end = offsets[-1] + member.size
-    return Type("struct", parts=tuple(members), offsets=tuple(offsets), names=tuple(names))

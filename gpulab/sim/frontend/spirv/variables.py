@@ -92,7 +92,7 @@ class Variables:
 
     def for_debugger(self) -> dict[str, Variable]:
         """`symbols`, with the uniforms. SPIR-V gives a declaration no line, so each has the first that uses it."""
-        bases = {each.results[0]: each.reads[0] for each in self.code.statements if each.text.startswith("mov.u64")}
+        bases = {each.results[0]: each.reads[-1] for each in self.code.statements if each.text.startswith("mov.u64")}
         lines: dict[str, int] = {}
         for statement in self.code.statements:
             used = (bases.get(name, "") for name in statement.reads)
@@ -111,11 +111,10 @@ class Variables:
         symbol = self.code.unique(space + "_")
         home = self.code.locals if space == "local" else self.code.declarations
         home.append(f".{space} .align 16 .b8 {symbol}[{type.size}]{initializer};")
-        dtype = type.dtype()
-        self.symbols[symbol] = Variable(name or "temporary", _SPACES[space], dtype.base, dtype.shape)
-        while (inner := self.symbols[symbol]).dtype is not None and inner.dtype.shape:
-            shape = (*(inner.shape or ()), *inner.dtype.shape)
-            self.symbols[symbol] = replace(inner, dtype=inner.dtype.base, shape=shape)
+        dtype, shape = type.dtype(), tuple[int, ...]()
+        while dtype.shape:
+            dtype, shape = dtype.base, shape + dtype.shape
+        self.symbols[symbol] = Variable(name or "temporary", _SPACES[space], dtype, shape)
         return Memory(self.code, type, space, self.code.compute("mov.u64", "u64", symbol))
 
     def _find(self, name: str) -> tuple[str, Input]:
