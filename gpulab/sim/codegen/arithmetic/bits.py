@@ -5,7 +5,7 @@ import operator
 
 from gpulab.sim.codegen.arithmetic import Unsupported
 from gpulab.sim.codegen.arithmetic.lanes import Lanes, bits_of, where
-from gpulab.sim.codegen.arithmetic.operation import ON_FLOATS, ON_INTEGERS, Operation, means
+from gpulab.sim.codegen.arithmetic.operation import Operation, on_any_type
 from gpulab.sim.engine.addresses import (
     ALLOCATION_SLOTS,
     FIRST_LOCAL_SLOT,
@@ -16,15 +16,13 @@ from gpulab.sim.engine.addresses import (
     SLOT_BITS,
 )
 
-instruction = functools.partial(means, tables=[ON_INTEGERS, ON_FLOATS])
-
 
 def _raw(kind: str) -> str:
     """The unsigned type of the same size."""
     return {"f16": "u16", "bf16": "u16", "f16x2": "u32", "bf16x2": "u32", "f32": "u32", "f64": "u64"}.get(kind, kind)
 
 
-@instruction("mov")
+@on_any_type("mov")
 def move(op: Operation) -> Lanes | list[Lanes]:
     """With several outputs or inputs, it splits or joins a value, low part first."""
     kind = _raw(op.type)
@@ -37,28 +35,28 @@ def move(op: Operation) -> Lanes | list[Lanes]:
     return functools.reduce(operator.or_, parts)
 
 
-@instruction("selp")
+@on_any_type("selp")
 def select(op: Operation) -> Lanes:
     return where(op.input(2, "pred"), op.input(0, _raw(op.type)), op.input(1, _raw(op.type)))
 
 
-@instruction("slct")
+@on_any_type("slct")
 def select_by_sign(op: Operation) -> Lanes:
     return where(op.input(2, op.types[1]) >= 0, op.input(0, _raw(op.type)), op.input(1, _raw(op.type)))
 
 
-@instruction("and", "or", "xor")
+@on_any_type("and", "or", "xor")
 def logic(op: Operation) -> Lanes:
     a, b = op.inputs()
     return a & b if op.name == "and" else a | b if op.name == "or" else a ^ b
 
 
-@instruction("not", "cnot")
+@on_any_type("not", "cnot")
 def negation(op: Operation) -> Lanes:
     return ~op.input(0) if op.name == "not" else op.input(0).equals(0).to(op.type)
 
 
-@instruction("lop3")
+@on_any_type("lop3")
 def truth_table(op: Operation) -> Lanes:
     a, b, c, table = op.inputs()
     result = a.like(0)
@@ -76,12 +74,12 @@ def _shifted(value: Lanes, amount: Lanes, left: bool) -> Lanes:
     return where(amount < value.bits, value << by if left else value >> by, 0)
 
 
-@instruction("shl", "shr")
+@on_any_type("shl", "shr")
 def shift(op: Operation) -> Lanes:
     return _shifted(op.input(0), op.input(1, "u32"), left=op.name == "shl")
 
 
-@instruction("shf")
+@on_any_type("shf")
 def funnel_shift(op: Operation) -> Lanes:
     low, high, amount = op.inputs()
     amount = (amount.at_most(32) if op.choice("clamp", "wrap") == "clamp" else amount & 31).to("u64")
@@ -89,17 +87,17 @@ def funnel_shift(op: Operation) -> Lanes:
     return (both << amount >> 32 if op.choice("l", "r") == "l" else both >> amount).to("u32")
 
 
-@instruction("popc", "clz")
+@on_any_type("popc", "clz")
 def count(op: Operation) -> Lanes:
     return (op.input(0).call("ctpop") if op.name == "popc" else op.input(0).call("ctlz", flag=True)).to("u32")
 
 
-@instruction("brev")
+@on_any_type("brev")
 def reverse(op: Operation) -> Lanes:
     return op.input(0).call("bitreverse")
 
 
-@instruction("bfind")
+@on_any_type("bfind")
 def find_highest(op: Operation) -> Lanes:
     a = op.input(0)
     a = where(a < 0, ~a, a)
@@ -107,7 +105,7 @@ def find_highest(op: Operation) -> Lanes:
     return where(a.equals(0), -1, zeros if op.has("shiftamt") else zeros.like(a.bits - 1) - zeros)
 
 
-@instruction("fns")
+@on_any_type("fns")
 def find_nth_set(op: Operation) -> Lanes:
     mask, base, offset = op.input(0, "u32"), op.input(1, "s32"), op.input(2, "s32")
     found, wanted = base.like(-1), abs(offset)
@@ -124,7 +122,7 @@ def _low_ones(model: Lanes, count: Lanes) -> Lanes:
     return ~_shifted(model.unsigned.like(-1), count, left=True)
 
 
-@instruction("bfe")
+@on_any_type("bfe")
 def extract_field(op: Operation) -> Lanes:
     a, start, length = op.input(0), op.input(1, "u32") & 255, op.input(2, "u32") & 255
     field = _shifted(a, start, left=False) & _low_ones(a, length)
@@ -134,14 +132,14 @@ def extract_field(op: Operation) -> Lanes:
     return where(is_negative, field | ~_low_ones(a, length), field)
 
 
-@instruction("bfi")
+@on_any_type("bfi")
 def insert_field(op: Operation) -> Lanes:
     a, b, start, length = op.input(0), op.input(1), op.input(2, "u32") & 255, op.input(3, "u32") & 255
     field = _shifted(_low_ones(a, length), start, left=True)
     return b & ~field | _shifted(a, start, left=True) & field
 
 
-@instruction("bmsk", "szext")
+@on_any_type("bmsk", "szext")
 def masking(op: Operation) -> Lanes:
     a, count, wraps = op.input(0), op.input(1, "u32"), op.choice("clamp", "wrap") == "wrap"
     count = count & 31 if wraps else count.at_most(32)
@@ -162,7 +160,7 @@ _PERMUTATIONS = {
 }
 
 
-@instruction("prmt")
+@on_any_type("prmt")
 def permute_bytes(op: Operation) -> Lanes:
     a, b, selectors = op.inputs()
     result, choice = a.like(0), selectors & 3
@@ -175,7 +173,7 @@ def permute_bytes(op: Operation) -> Lanes:
     return result
 
 
-@instruction("cvta")
+@on_any_type("cvta")
 def convert_address(op: Operation) -> Lanes:
     """Only shared addresses have a form of their own, in 32 bits."""
     address, leaves_generic = op.input(0), op.has("to")
@@ -186,7 +184,7 @@ def convert_address(op: Operation) -> Lanes:
     return address
 
 
-@instruction("isspacep")
+@on_any_type("isspacep")
 def is_in_space(op: Operation) -> Lanes:
     slot = (op.input(0) + HALF_SLOT) >> SLOT_BITS
     spaces = {

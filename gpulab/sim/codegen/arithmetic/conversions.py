@@ -1,27 +1,15 @@
 """`cvt`: between any two types, in any direction of rounding."""
 
 from gpulab.sim.codegen.arithmetic import formats
-from gpulab.sim.codegen.arithmetic.floats import finished
-from gpulab.sim.codegen.arithmetic.lanes import Lanes, bits_of, where
-from gpulab.sim.codegen.arithmetic.operation import ON_FLOATS, ON_INTEGERS, ROUNDINGS, Operation, means
-
-
-def _range(kind: str) -> tuple[int, int]:
-    bits = bits_of(kind)
-    return (-(1 << bits - 1), (1 << bits - 1) - 1) if kind[0] == "s" else (0, (1 << bits) - 1)
-
-
-def _between_integers(op: Operation, value: Lanes, kind: str) -> Lanes:
-    if op.has("sat"):
-        (low, high), (own_low, own_high) = _range(kind), _range(value.kind)
-        value = value.at_least(max(low, own_low)).at_most(min(high, own_high))
-    return value.to(kind)
+from gpulab.sim.codegen.arithmetic.floats import finished, flushed_result
+from gpulab.sim.codegen.arithmetic.lanes import Lanes, bits_of, range_of, where
+from gpulab.sim.codegen.arithmetic.operation import ROUNDINGS, Operation, on_any_type
 
 
 def _to_integer(op: Operation, value: Lanes, source: str, kind: str) -> Lanes:
     """It always saturates. NaN gives zero, or the top bit alone if either type has 64 bits."""
     op.has("sat")
-    low, high = _range(kind)
+    low, high = range_of(kind)
     value = value.to("f64")
     fits = (value >= low) & (value < high + 1)
     inside = where(fits, value, 0).to(kind if bits_of(kind) >= 32 else "s32").to(kind)
@@ -54,19 +42,19 @@ def _to_float(op: Operation, value: Lanes, kind: str, rounding: str) -> Lanes:
     if kind == "tf32" or (kind == "f32" and rounding != "rn"):
         value, kind = formats.rounded(value.to("f64"), kind, rounding), "f32"
     value = value.to("f32" if kind == "f32" else "f64")
-    if kind != "f32":  # `ftz` is only about float32
-        op = op.without("ftz")
+    if op.has("ftz") and kind == "f32":  # it is only about float32
+        value = flushed_result(value, kind)
     return finished(op, value, kind, rounding)
 
 
 def _packed(op: Operation) -> Lanes:
     """Two saturated integers, below what is left of a third operand."""
-    bits, (low, high) = bits_of(op.type), _range(op.type)
-    a, b = (op.input(index, "s32").at_least(low).at_most(high).unsigned & (1 << bits) - 1 for index in range(2))
+    bits = bits_of(op.type)
+    a, b = (op.input(index, "s32").saturated(op.type).unsigned & (1 << bits) - 1 for index in range(2))
     return a << bits | b | (op.input(2, "u32") << 2 * bits if bits < 16 else 0)
 
 
-@means("cvt", tables=[ON_INTEGERS, ON_FLOATS])
+@on_any_type("cvt")
 def convert(op: Operation) -> Lanes:
     if op.has("pack") and op.has("sat"):
         return _packed(op)
@@ -78,7 +66,7 @@ def convert(op: Operation) -> Lanes:
     if "f" not in source:
         value = op.input(0, source)
         if "f" not in kind:
-            return _between_integers(op, value, kind)
+            return (value.saturated(kind) if op.has("sat") else value).to(kind)
         return _to_float(op, _from_integer(op, value, kind, rounding), kind, rounding)
     value = _float_operand(op, 0, source)
     if whole := op.choice("rni", "rzi", "rmi", "rpi"):

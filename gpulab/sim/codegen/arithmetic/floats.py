@@ -1,15 +1,11 @@
 """Floating-point arithmetic. Instructions that PTX calls approximate are rounded correctly here."""
 
-import functools
 import math
 from collections.abc import Callable
 
 from gpulab.sim.codegen.arithmetic import Unsupported, formats
-from gpulab.sim.codegen.arithmetic.integers import combined, compare
 from gpulab.sim.codegen.arithmetic.lanes import Lanes, where
-from gpulab.sim.codegen.arithmetic.operation import ON_FLOATS, ON_INTEGERS, ROUNDINGS, Operation, means
-
-instruction = functools.partial(means, tables=[ON_FLOATS])
+from gpulab.sim.codegen.arithmetic.operation import ROUNDINGS, Operation, on_floats
 
 
 def operands(op: Operation, kind: str, count: int, half: int = 0) -> list[Lanes]:
@@ -22,19 +18,19 @@ def operands(op: Operation, kind: str, count: int, half: int = 0) -> list[Lanes]
     return [formats.flushed(value, name) for value in values] if op.has("ftz") else values
 
 
-def _is_tiny(value: Lanes, kind: str) -> Lanes:
-    """The hardware flushes what is subnormal once rounded to full precision, as if exponents had no floor."""
-    if kind == "f64":
-        return abs(value) < 2.0**-1022
-    scaled = value.to("f64") * 256
-    scaled = scaled.to("f32") if kind == "f32" else formats.rounded(scaled, kind, "rn")
-    return abs(scaled) < 256 * formats.FORMATS[kind].smallest_normal
+def flushed_result(value: Lanes, kind: str, precise: Lanes | None = None) -> Lanes:
+    """The hardware flushes what is subnormal once rounded to full precision, as if exponents had no floor.
+
+    `precise` is a float32 result as a float64.
+    """
+    scaled = (precise or value).to("f64") * 256
+    scaled = scaled.to(kind) if kind in ("f32", "f64") else formats.rounded(scaled, kind, "rn")
+    is_tiny = abs(scaled) < 256 * formats.FORMATS[kind].smallest_normal
+    return where(is_tiny, value.like(0).call("copysign", value), value)
 
 
-def finished(op: Operation, value: Lanes, kind: str, rounding: str = "rn", precise: Lanes | None = None) -> Lanes:
-    """A result's bits, after its modifiers. `precise` is a float32 result as a float64. A GPU has one short NaN."""
-    if op.has("ftz"):
-        value = where(_is_tiny(precise or value, kind), value.like(0).call("copysign", value), value)
+def finished(op: Operation, value: Lanes, kind: str, rounding: str = "rn") -> Lanes:
+    """A result's bits, after its modifiers. A GPU has one short NaN."""
     if kind in ("f16", "bf16"):
         value = formats.rounded(value, kind, rounding)
     if op.has("sat"):
@@ -99,7 +95,7 @@ _FUNCTIONS: dict[str, Callable[..., Lanes]] = {
 }
 
 
-@instruction(*_FUNCTIONS)
+@on_floats(*_FUNCTIONS)
 def arithmetic(op: Operation) -> Lanes:
     op.choice("approx", "full", "noftz")
     op.processor_rounding = op.choice(*ROUNDINGS) or "rn"
@@ -111,17 +107,18 @@ def arithmetic(op: Operation) -> Lanes:
         values = operands(op, op.type, len(op.rows), half)
         may_underflow = op.has("ftz") and op.name in ("mul", "div", "fma", "mad", "rcp")
         precise = function(op, *(value.to("f64") for value in values)) if may_underflow else None
-        halves.append(finished(op, function(op, *values), kind, precise=precise))
+        result = function(op, *values)
+        halves.append(finished(op, flushed_result(result, kind, precise) if op.has("ftz") else result, kind))
     return halves[0] if kind == op.type else halves[0].to("u32") | halves[1].to("u32") << 16
 
 
-@instruction("copysign")
+@on_floats("copysign")
 def copy_sign(op: Operation) -> Lanes:
     sign, size = op.inputs()
     return size.call("copysign", sign)
 
 
-@instruction("testp")
+@on_floats("testp")
 def classify(op: Operation) -> Lanes:
     size = abs(op.input(0))
     is_subnormal = size.differs(formats.flushed(size, op.type))
@@ -134,23 +131,3 @@ def classify(op: Operation) -> Lanes:
         "subnormal": is_subnormal,
     }
     return classes[op.choice(*classes)]
-
-
-@instruction("setp")
-def set_predicate(op: Operation) -> list[Lanes]:
-    truth = compare(op, *operands(op, op.type, 2))
-    second = compare(op, *operands(op, op.type, 2, half=1)) if op.type.endswith("x2") else ~truth
-    return [combined(op, truth), combined(op, second)][: len(op.output_bits)]
-
-
-@means("set", tables=[ON_INTEGERS, ON_FLOATS])
-def set_number(op: Operation) -> Lanes:
-    """A comparison whose result is 1.0 in a float type, or all ones in an integer type."""
-    result_kind, kind = op.types
-    one = {"f32": 0x3F800000, "f16": 0x3C00, "bf16": 0x3F80}.get(result_kind.removesuffix("x2"), -1)
-    result = op.input(0, "u32").like(0)
-    for half in range(2 if kind.endswith("x2") else 1):
-        a, b = operands(op, kind, 2, half) if "f" in kind else (op.input(0, kind), op.input(1, kind))
-        value = (one & 0xFFFF) << 16 * half if kind.endswith("x2") else one
-        result = result | where(combined(op, compare(op, a, b)), result.like(value), 0)
-    return result

@@ -23,6 +23,7 @@ class Format:
 
 
 FORMATS = {"f16": Format(10, 15), "bf16": Format(7, 127), "tf32": Format(10, 127), "f32": Format(23, 127)}
+FORMATS["f64"] = Format(52, 1023)
 
 
 def rounded(value: Lanes, kind: str, rounding: str) -> Lanes:
@@ -43,8 +44,7 @@ def rounded(value: Lanes, kind: str, rounding: str) -> Lanes:
 
 def flushed(value: Lanes, kind: str) -> Lanes:
     """Zero in place of a subnormal number."""
-    limit = FORMATS[kind].smallest_normal if kind in FORMATS else 2.0**-1022
-    return where(abs(value) < limit, value.like(0).call("copysign", value), value)
+    return where(abs(value) < FORMATS[kind].smallest_normal, value.like(0).call("copysign", value), value)
 
 
 def decode(bits: Lanes, kind: str) -> Lanes:

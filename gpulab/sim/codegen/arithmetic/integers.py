@@ -1,20 +1,12 @@
-"""Integer arithmetic and comparisons."""
-
-import functools
+"""Integer arithmetic."""
 
 from gpulab.sim.codegen.arithmetic import Unsupported
 from gpulab.sim.codegen.arithmetic.lanes import Lanes, where
-from gpulab.sim.codegen.arithmetic.operation import ON_INTEGERS, Operation, means
-
-instruction = functools.partial(means, tables=[ON_INTEGERS])
+from gpulab.sim.codegen.arithmetic.operation import Operation, on_integers
 
 
 def _wider(value: Lanes) -> Lanes:
     return value.to(f"{value.kind[0]}{2 * value.bits}")
-
-
-def _saturated(value: Lanes) -> Lanes:
-    return value.at_least(-(2**31)).at_most(2**31 - 1).to("s32")
 
 
 def _sum(op: Operation, a: Lanes, b: Lanes, subtracts: bool) -> Lanes | list[Lanes]:
@@ -24,7 +16,7 @@ def _sum(op: Operation, a: Lanes, b: Lanes, subtracts: bool) -> Lanes | list[Lan
     Compilers count on that, when they follow `sub.cc` with `addc`.
     """
     if op.has("sat"):
-        return _saturated(_wider(a) - _wider(b) if subtracts else _wider(a) + _wider(b))
+        return (_wider(a) - _wider(b) if subtracts else _wider(a) + _wider(b)).saturated("s32").to("s32")
     takes_carry, gives_carry = op.name.endswith("c"), op.has("cc")
     if not (takes_carry or gives_carry):
         return a - b if subtracts else a + b
@@ -34,7 +26,7 @@ def _sum(op: Operation, a: Lanes, b: Lanes, subtracts: bool) -> Lanes | list[Lan
     return [total, (x + y < x) | (total < carry)] if gives_carry else total
 
 
-@instruction("add", "addc", "sub", "subc")
+@on_integers("add", "addc", "sub", "subc")
 def add(op: Operation) -> Lanes | list[Lanes]:
     return _sum(op, op.input(0), op.input(1), subtracts=op.name.startswith("sub"))
 
@@ -48,7 +40,7 @@ def _high_half(a: Lanes, b: Lanes) -> Lanes:
     return high - where(a < 0, y, 0) - where(b < 0, x, 0) if a.is_signed else high
 
 
-@instruction("mul", "mad", "madc", "mul24", "mad24")
+@on_integers("mul", "mad", "madc", "mul24", "mad24")
 def multiply(op: Operation) -> Lanes | list[Lanes]:
     a, b, part = op.input(0), op.input(1), op.choice("lo", "hi", "wide")
     if op.name.endswith("24"):
@@ -62,7 +54,7 @@ def multiply(op: Operation) -> Lanes | list[Lanes]:
     return product if op.name.startswith("mul") else _sum(op, product, op.input(2, product.kind), subtracts=False)
 
 
-@instruction("div", "rem")
+@on_integers("div", "rem")
 def divide(op: Operation) -> Lanes:
     """PTX leaves division by zero open. The hardware sets every bit."""
     a, b = op.inputs()
@@ -76,24 +68,24 @@ def divide(op: Operation) -> Lanes:
     return where(b.equals(0), -1, quotient if op.name == "div" else a - quotient * b)
 
 
-@instruction("abs", "neg")
+@on_integers("abs", "neg")
 def sign(op: Operation) -> Lanes:
     return abs(op.input(0)) if op.name == "abs" else -op.input(0)
 
 
-@instruction("min", "max")
+@on_integers("min", "max")
 def extreme(op: Operation) -> Lanes:
     a, b = op.inputs()
     return a.at_most(b) if op.name == "min" else a.at_least(b)
 
 
-@instruction("sad")
+@on_integers("sad")
 def sum_of_difference(op: Operation) -> Lanes:
     a, b, c = op.inputs()
     return c + where(a < b, b - a, a - b)
 
 
-@instruction("dp4a", "dp2a")
+@on_integers("dp4a", "dp2a")
 def dot_product(op: Operation) -> Lanes:
     a, b, total = op.input(0, op.types[0]), op.input(1, op.types[1]), op.input(2, "u32")
     bits, skipped = (8, 0) if op.name == "dp4a" else (16, 2 * (op.choice("lo", "hi") == "hi"))
@@ -103,35 +95,10 @@ def dot_product(op: Operation) -> Lanes:
     return total
 
 
-def compare(op: Operation, a: Lanes, b: Lanes) -> Lanes:
-    relations = {"eq": a.equals, "ne": a.differs, "lt": a.__lt__, "le": a.__le__, "gt": a.__gt__, "ge": a.__ge__}
-    if a.is_float:
-        if name := op.choice("num", "nan"):
-            return a.is_nan | b.is_nan if name == "nan" else ~(a.is_nan | b.is_nan)
-        if name := op.choice(*(f"{relation}u" for relation in relations)):
-            return relations[name[:2]](b) | a.is_nan | b.is_nan
-    else:
-        relations |= {"lo": a.__lt__, "ls": a.__le__, "hi": a.__gt__, "hs": a.__ge__}
-    return relations[op.choice(*relations)](b)
-
-
-def combined(op: Operation, truth: Lanes) -> Lanes:
-    """A comparison may be joined with a third operand, a predicate."""
-    if not (name := op.choice("and", "or", "xor")):
-        return truth
-    return {"and": truth.__and__, "or": truth.__or__, "xor": truth.__xor__}[name](op.input(2, "pred"))
-
-
-@instruction("setp")
-def set_predicate(op: Operation) -> list[Lanes]:
-    truth = compare(op, op.input(0), op.input(1))
-    return [combined(op, truth), combined(op, ~truth)][: len(op.output_bits)]
-
-
 # An atomic computes the new value of memory from the old one and its operands. These forms exist only there.
 
 
-@instruction("inc", "dec")
+@on_integers("inc", "dec")
 def wrap_round(op: Operation) -> Lanes:
     old, limit = op.inputs()
     if op.name == "inc":
@@ -139,7 +106,7 @@ def wrap_round(op: Operation) -> Lanes:
     return where(old.equals(0) | (old > limit), limit, old - 1)
 
 
-@instruction("exch", "cas")
+@on_integers("exch", "cas")
 def swap(op: Operation) -> Lanes:
     old, *values = op.inputs()
     return values[0] if op.name == "exch" else where(old.equals(values[0]), values[1], old)

@@ -6,10 +6,18 @@ from typing import Any
 
 from llvmlite import ir
 
+LONG, INT = ir.IntType(64), ir.IntType(32)
+
 
 def bits_of(kind: str) -> int:
     """Types have PTX's names: pred, s32, u64, f32. `bN` is taken as `uN`."""
     return 1 if kind == "pred" else int(kind[1:])
+
+
+def range_of(kind: str) -> tuple[int, int]:
+    """An integer type's least and greatest values."""
+    bits = bits_of(kind)
+    return (-(1 << bits - 1), (1 << bits - 1) - 1) if kind[0] == "s" else (0, (1 << bits) - 1)
 
 
 def vector_type(kind: str) -> Any:
@@ -83,8 +91,7 @@ class Lanes:
         return self.new(kind([kind.element(number) for number in numbers]))
 
     def taken_from(self, lanes: Sequence[int]) -> "Lanes":
-        picks = self.new(None, "u32").by_lane(lanes).value
-        return self.new(self.builder.shuffle_vector(self.value, self.value, picks))
+        return self.new(shuffled(self.builder, self.value, lanes))
 
     def __invert__(self) -> "Lanes":
         return self ^ -1
@@ -123,9 +130,8 @@ class Lanes:
     def call(self, name: str, *others: "Value", flag: bool = False) -> "Lanes":
         """One of LLVM's intrinsics."""
         values = [self.value, *(self.like(other).value for other in others), *[ir.IntType(1)(0)] * flag]
-        name, module = f"llvm.{name}.v32{'f' if self.is_float else 'i'}{self.bits}", self.builder.module
-        shape = ir.FunctionType(self.value.type, [value.type for value in values])
-        return self.new(self.builder.call(module.globals.get(name) or ir.Function(module, shape, name), values))
+        name = f"{name}.v32{'f' if self.is_float else 'i'}{self.bits}"
+        return self.new(intrinsic(self.builder, name, self.value.type, values))
 
     def at_most(self, limit: "Value") -> "Lanes":
         return where(self > limit, limit, self)
@@ -133,21 +139,36 @@ class Lanes:
     def at_least(self, limit: "Value") -> "Lanes":
         return where(self < limit, limit, self)
 
+    def saturated(self, kind: str) -> "Lanes":
+        """The nearest number that an integer of `kind` can hold, in its own type still."""
+        (low, high), (own_low, own_high) = range_of(kind), range_of(self.kind)
+        return self.at_least(max(low, own_low)).at_most(min(high, own_high))
+
 
 Value = Lanes | int | float
+
+
+def intrinsic(builder: Any, name: str, result: Any, arguments: Sequence[Any]) -> Any:
+    shape = ir.FunctionType(result, [each.type for each in arguments])
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", fnty=shape), arguments)
+
+
+def shuffled(builder: Any, one: Any, indices: Sequence[int], other: Any = None) -> Any:
+    """These elements of a vector, or of two that lie end to end."""
+    picks = ir.VectorType(INT, len(indices))([INT(index) for index in indices])
+    return builder.shuffle_vector(one, one if other is None else other, picks)
 
 
 def joined(builder: Any, vectors: Sequence[Any]) -> Any:
     """End to end. They are of one length, and their number is a power of two."""
     while len(vectors) > 1:
-        count, index = 2 * vectors[0].type.count, ir.IntType(32)
-        both = ir.VectorType(index, count)([index(number) for number in range(count)])
-        vectors = [builder.shuffle_vector(*pair, both) for pair in zip(vectors[::2], vectors[1::2], strict=True)]
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [shuffled(builder, one, range(2 * one.type.count), other) for one, other in pairs]
     return vectors[0]
 
 
 def spread(builder: Any, value: Any, kind: str) -> Lanes:
-    first = builder.insert_element(vector_type(kind)(None), value, ir.IntType(32)(0))
+    first = builder.insert_element(vector_type(kind)(None), value, INT(0))
     return Lanes(builder, first, kind).taken_from([0] * 32)
 
 

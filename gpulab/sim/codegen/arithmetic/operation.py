@@ -1,6 +1,6 @@
 """One instruction being given its meaning, and the table of meanings."""
 
-import copy
+import functools
 import re
 from collections.abc import Callable, Sequence
 
@@ -37,12 +37,6 @@ class Operation:
         """What follows `name:` in a modifier, or ""."""
         return self.choice(*(each for each in self._modifiers if each.startswith(f"{name}:"))).partition(":")[2]
 
-    def without(self, modifier: str) -> "Operation":
-        self.has(modifier)
-        other = copy.copy(self)
-        other._modifiers = self._modifiers - {modifier}
-        return other
-
     def input(self, index: int, kind: str = "") -> Lanes:
         """An operand. A row may be wider than the type, and then only its low bits count."""
         kind, row = kind or self.type, self.rows[index]
@@ -59,10 +53,15 @@ ON_INTEGERS: dict[str, Meaning] = {}
 ON_FLOATS: dict[str, Meaning] = {}
 
 
-def means(*names: str, tables: Sequence[dict[str, Meaning]]) -> Callable[[Meaning], Meaning]:
+def _means(*names: str, tables: Sequence[dict[str, Meaning]]) -> Callable[[Meaning], Meaning]:
     def register(meaning: Meaning) -> Meaning:
         for table in tables:
             table.update(dict.fromkeys(names, meaning))
         return meaning
 
     return register
+
+
+on_integers = functools.partial(_means, tables=[ON_INTEGERS])
+on_floats = functools.partial(_means, tables=[ON_FLOATS])
+on_any_type = functools.partial(_means, tables=[ON_INTEGERS, ON_FLOATS])

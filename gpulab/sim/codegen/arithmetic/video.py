@@ -3,16 +3,13 @@
 The reader has moved each operand's selector into the opcode: `vadd.u32.u32.u32.a:b1.b:h0`.
 """
 
-import functools
 import operator
 from collections.abc import Callable
 
 from gpulab.sim.codegen.arithmetic import Unsupported
-from gpulab.sim.codegen.arithmetic.integers import compare
+from gpulab.sim.codegen.arithmetic.comparisons import compare
 from gpulab.sim.codegen.arithmetic.lanes import Lanes, where
-from gpulab.sim.codegen.arithmetic.operation import ON_INTEGERS, Operation, means
-
-instruction = functools.partial(means, tables=[ON_INTEGERS])
+from gpulab.sim.codegen.arithmetic.operation import Operation, on_integers
 
 
 def _amount(op: Operation, amount: Lanes) -> Lanes:
@@ -46,17 +43,12 @@ def _selected(op: Operation, index: int) -> Lanes:
     return _field(op.input(index, "u32"), op.types[index - 2], _bits_of(selector), int(selector[1:] or 0))
 
 
-def _saturated(value: Lanes, is_signed: bool, bits: int) -> Lanes:
-    low = -(1 << bits - 1) * is_signed
-    return value.at_least(low).at_most(low + (1 << bits) - 1)
-
-
 def _merged(word: Lanes, value: Lanes, bits: int, index: int) -> Lanes:
     mask = (1 << bits) - 1 << bits * index
     return word & ~mask | value.to("u32") << bits * index & mask
 
 
-@instruction(*_FUNCTIONS)
+@on_integers(*_FUNCTIONS)
 def one_part(op: Operation) -> Lanes:
     """Today's GPUs emulate these, and at the edges not as the PTX manual says. This follows an H100."""
     value, target = _FUNCTIONS[op.name](op, _selected(op, 0), _selected(op, 1)), op.setting("d")
@@ -64,7 +56,7 @@ def one_part(op: Operation) -> Lanes:
         if target:  # there it follows no plain rule
             raise Unsupported
         is_floored = (op.name, op.type) == ("vsub", "u32")
-        value = value.at_least(0) if is_floored else _saturated(value, op.type == "s32", 32)
+        value = value.at_least(0) if is_floored else value.saturated(op.type)
     if target == "h1":
         value = value >> 16
     if then := op.choice("add", "min", "max"):
@@ -73,7 +65,7 @@ def one_part(op: Operation) -> Lanes:
     return _merged(op.input(2, "u32"), value, _bits_of(target), int(target[1])) if target else value.to("u32")
 
 
-@instruction(*(f"{name}{count}" for name in _FUNCTIONS for count in (2, 4)))
+@on_integers(*(f"{name}{count}" for name in _FUNCTIONS for count in (2, 4)))
 def all_parts(op: Operation) -> Lanes:
     """A selector's digits count through the parts of a and then of b, and name the highest part of the result first."""
     count, words, result = int(op.name[-1]), [op.input(0, "u32"), op.input(1, "u32")], op.input(2, "u32")
@@ -84,12 +76,12 @@ def all_parts(op: Operation) -> Lanes:
         a, b = (_field(words[word], kind, bits, at) for kind, (word, at) in zip(op.types[-2:], chosen, strict=True))
         value = _FUNCTIONS[op.name[:-1]](op, a, b)
         if op.has("sat"):
-            value = _saturated(value, op.type == "s32", bits)
+            value = value.saturated(f"{op.type[0]}{bits}")
         result = result + value.to("u32") if adds else _merged(result, value, bits, part)
     return result
 
 
-@instruction("vmad")
+@on_integers("vmad")
 def multiply_add(op: Operation) -> Lanes:
     negates_product, negates_sum = operator.xor(op.has("-a"), op.has("-b")), op.has("-c")
     is_signed = "s32" in op.types[1:] or negates_product or negates_sum
@@ -97,4 +89,4 @@ def multiply_add(op: Operation) -> Lanes:
     product, c = a * b, op.input(2, "s32" if is_signed else op.type).to("s64")
     total = (-product if negates_product else product) + (-c if negates_sum else c) + int(op.has("po"))
     total = total >> int(op.choice("shr7", "shr15")[3:] or 0)
-    return (_saturated(total, is_signed, 32) if op.has("sat") else total).to("u32")
+    return (total.saturated("s32" if is_signed else "u32") if op.has("sat") else total).to("u32")

@@ -1,15 +1,12 @@
 """Fixed moves of values between the lanes of a whole warp, for the cores of codegen/matrices."""
 
-import functools
-
 from gpulab.sim.codegen.arithmetic.lanes import Lanes
-from gpulab.sim.codegen.arithmetic.operation import ON_INTEGERS, Operation, means
+from gpulab.sim.codegen.arithmetic.operation import Operation, on_integers
 
-instruction = functools.partial(means, tables=[ON_INTEGERS])
 LANES = range(32)
 
 
-@instruction("movmatrix")
+@on_integers("movmatrix")
 def transpose(op: Operation) -> Lanes:
     """Of 8 by 8 elements of 16 bits."""
     words = op.input(0)
@@ -18,7 +15,7 @@ def transpose(op: Operation) -> Lanes:
     return low & 0xFFFF | high << 16
 
 
-@instruction("linesfrom")
+@on_integers("linesfrom")
 def share_lines(op: Operation) -> Lanes:
     """Eight lanes from this one on have the address of a line of 16 bytes. Each lane gets that of its own word."""
     first, addresses = int(op.choice("0", "8", "16", "24")), op.input(0)

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from gpulab.sim.codegen import special_registers, textures
 from gpulab.sim.codegen.emitter import Row
 from gpulab.sim.codegen.fusion import liveness
-from gpulab.sim.codegen.fusion.steps import InFrame, InRuns, InTexture, Step
+from gpulab.sim.codegen.fusion.steps import InRuns, Step
 from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.registers import Late, Rows
 from gpulab.sim.engine import addresses, layout, machine_code
@@ -73,8 +73,8 @@ class Fusion:
         start, steps = 0, list[Step]()
         for pc in [*pcs, -1]:
             step = self._step(pc, profile) if pc >= 0 else None
-            in_runs = [each.instruction["op"] for each in steps if isinstance(each.access, InRuns)]
-            must_wait = step and isinstance(step.access, InRuns) and step.is_load and layout.STORE in in_runs
+            in_runs = [each.instruction["op"] for each in steps if each.runs]
+            must_wait = step and step.runs and step.is_load and layout.STORE in in_runs
             is_full = len(steps) == MAX_LENGTH or len(in_runs) == layout.MAX_FUSED_ACCESSES
             if not step or pc != start + len(steps) or pc in targets or must_wait or is_full:
                 if len(steps) > 1 or in_runs:
@@ -90,7 +90,7 @@ class Fusion:
         if each["op"] in (layout.COMPUTE, layout.CHECK_INDEX):
             return None if _SETS_ROUNDING.search(each.get("opcode", "")) else Step(each)
         if each["op"] == layout.SAMPLE:
-            return Step(each, InTexture(int(profile["space"][pc])))
+            return Step(each, format=int(profile["space"][pc]))
         if each.get("purpose", layout.ORDINARY) not in (layout.ORDINARY, layout.SURFACE):
             return None
         if each["op"] not in (layout.LOAD, layout.STORE) or each["mode"] > layout.WRITE or each.get("incoherent"):
@@ -100,7 +100,7 @@ class Fusion:
             if placed := self._local.get(addresses.slot_of(address)):
                 size, offset = each["size"] * each["count"], address - placed.address
                 is_sound = 0 <= offset <= placed.size - size and not address % size and each["size"] >= 4
-                return Step(each, InFrame(placed.start + offset)) if is_sound and self._checking else None
+                return Step(each, in_frame=placed.start + offset) if is_sound and self._checking else None
         space, fits = int(profile["space"][pc]), profile["fits"][pc].tolist()
         if space == layout.LOCAL or (self._checking and each["op"] == layout.STORE):
             return None
@@ -129,13 +129,13 @@ class Fusion:
             each = step.instruction
             inputs |= {row: None for row in step.reads if row not in written and row[0] > 0}
             written |= dict.fromkeys(each["output_rows"])
-            texel = textures.FORMATS[step.access.format].texel_bytes if isinstance(step.access, InTexture) else 0
+            texel = 0 if step.format is None else textures.FORMATS[step.format].texel_bytes
             counts[each["line"]] += not each.get("is_part"), each.get("flops", 0), each.get("double_flops", 0), texel
         results = [row for row in written if row[0] in self.live[start + len(steps)]]
         symbol = f"gpulab_fused_{next(_numbers)}"
         function = machine_code.link(symbol, compiler.build(symbol, steps, self._known, results, self._checking))
         parts = np.array([(line, *count) for line, count in counts.items()], layout.Part.dtype)
-        in_runs = [(pc, step.access) for pc, step in enumerate(steps, start) if isinstance(step.access, InRuns)]
+        in_runs = [(pc, step.runs) for pc, step in enumerate(steps, start) if step.runs]
         accesses = np.array([(pc, runs.lanes, runs.step) for pc, runs in in_runs], layout.FusedAccess.dtype)
         rows, fused = np.array([offset for offset, _ in (*inputs, *results)], np.int64), layout.Fused.table(1)
         fused[0] = (

@@ -1,15 +1,17 @@
-"""The loads and stores of a fused stretch. Whatever is at all unusual fails, and so is left to the engine."""
+"""The loads, stores and texture reads of a fused stretch. Whatever is unusual fails, and so is left to the engine."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
 
-from gpulab.sim.codegen.arithmetic.lanes import Lanes, joined, vector_type
-from gpulab.sim.codegen.fusion.function import INT, LONG, Function
+from gpulab.sim.codegen import textures
+from gpulab.sim.codegen.arithmetic.lanes import INT, LONG, Lanes, intrinsic, joined, shuffled, vector_type
+from gpulab.sim.codegen.fusion.function import Function
 from gpulab.sim.codegen.fusion.steps import InRuns, Step
+from gpulab.sim.codegen.textures import unit
 from gpulab.sim.engine import addresses, layout
-from gpulab.sim.engine.layout import LOCAL_UNIT, WARP_SIZE, Block, Machine, Region, Touch, Warp
+from gpulab.sim.engine.layout import LOCAL_UNIT, WARP_SIZE, Block, Machine, Region, Sampler, Touch, Warp
 
 LANES = range(WARP_SIZE)
 
@@ -21,20 +23,22 @@ def in_runs(
     builder, each = out.builder, step.instruction
     at = out.read(step.pointer)
     at = (at.to("u32") if runs.space == layout.SHARED and each["in_shared"] else at.to("u64")) + each["offset"]
-    starts = at.new(out.shuffled(at.value, [lane - lane % runs.lanes for lane in LANES]))
-    ramp = at.value.type([at.value.type.element(lane % runs.lanes * runs.step) for lane in LANES])
-    out.require_none(at.differs(starts + at.new(ramp)), INT(-1))
+    starts = at.taken_from([lane - lane % runs.lanes for lane in LANES])
+    out.require_none(at.differs(starts + at.by_lane([lane % runs.lanes * runs.step for lane in LANES])), INT(-1))
     firsts = [builder.extract_element(at.value, INT(lane)) for lane in LANES[:: runs.lanes]]
     if at.bits == 32:
         firsts = [builder.or_(builder.zext(first, LONG), LONG(addresses.SHARED_BASE)) for first in firsts]
-    region = _region(out, firsts[0], runs.space, step.is_load)
+    region = _region(out, firsts[0], runs.space)
+    out.require(out.field(Region, region, "space"), "==", runs.space)
+    if not step.is_load:
+        out.require(out.field(Region, region, "writable"), "!=", 0)
     size, base = each["size"] * each["count"], out.field(Region, region, "base")
     last = builder.sub(out.field(Region, region, "size"), LONG(size + (runs.lanes - 1) * runs.step))
     offsets, is_sound = [builder.sub(first, base) for first in firsts], builder.icmp_signed(">=", last, LONG(0))
     for offset in offsets:
         is_aligned = builder.icmp_unsigned("==", builder.and_(offset, LONG(size - 1)), LONG(0))
         is_sound = builder.and_(is_sound, builder.and_(is_aligned, builder.icmp_unsigned("<=", offset, last)))
-    out.require(is_sound)
+    out.require(is_sound, "!=", 0)
     touch = builder.add(out.field(Machine, out.machine, "touches"), LONG(number * Touch.dtype.itemsize))
     for index, value in enumerate([region, *offsets]):
         builder.store(value, out.pointer(touch, LONG, 8 * index))
@@ -57,19 +61,28 @@ def in_runs(
     return [part.view(kind).to(f"u{8 * each['width']}") for part in _load(out, step, runs, data, offsets)]
 
 
-def _region(out: Function, address: Any, space: int, is_load: bool) -> Any:
+def sample(out: Function, step: Step, format: int, inputs: Sequence[Lanes]) -> list[Lanes]:
+    """All lanes must name one texture, of the format that it had so far."""
+    builder, (handles, *coordinates) = out.builder, inputs
+    out.require_none(handles.differs(handles.taken_from([0] * WARP_SIZE)), out.active)
+    region = _region(out, builder.extract_element(handles.value, INT(0)), layout.TEXTURE)
+    samplers = out.field(Region, region, "samplers")
+    out.require(samplers, "!=", 0)
+    sampler = builder.add(samplers, LONG(step.instruction["mode"] * Sampler.dtype.itemsize))
+    out.require(out.field(Sampler, sampler, "function"), "!=", 0)
+    out.require(out.field(Sampler, sampler, "format"), "==", format)
+    return unit.read(textures.FORMATS[format], sampler, coordinates)
+
+
+def _region(out: Function, address: Any, space: int) -> Any:
     builder = out.builder
     if space == layout.SHARED:
         address, half, bits = builder.and_(address, LONG(0xFFFFFFFF)), addresses.HALF_WINDOW, addresses.WINDOW_BITS
     else:
         half, bits = addresses.HALF_SLOT, addresses.SLOT_BITS
     slot = builder.lshr(builder.add(address, LONG(half)), LONG(bits))
-    out.require(builder.icmp_unsigned("<", slot, LONG(addresses.FIRST_LOCAL_SLOT)))
-    region = builder.add(out.field(Machine, out.machine, "regions"), builder.mul(slot, LONG(Region.dtype.itemsize)))
-    out.require(builder.icmp_unsigned("==", out.field(Region, region, "space"), LONG(space)))
-    if not is_load:
-        out.require(builder.icmp_unsigned("!=", out.field(Region, region, "writable"), LONG(0)))
-    return region
+    out.require(slot, "<", addresses.FIRST_LOCAL_SLOT)
+    return builder.add(out.field(Machine, out.machine, "regions"), builder.mul(slot, LONG(Region.dtype.itemsize)))
 
 
 def _require_written(out: Function, step: Step, runs: InRuns, needs_look: Any, states: Any, offsets: list[Any]) -> None:
@@ -86,7 +99,7 @@ def _load(out: Function, step: Step, runs: InRuns, data: Any, offsets: list[Any]
     whole = joined(out.builder, pieces)
     places = [count * lane if runs.step else lane // runs.lanes * count for lane in LANES]
     return [
-        Lanes(out.builder, out.shuffled(whole, [place + part for place in places]), f"u{8 * size}")
+        Lanes(out.builder, shuffled(out.builder, whole, [place + part for place in places]), f"u{8 * size}")
         for part in range(count)
     ]
 
@@ -96,16 +109,10 @@ def _store(out: Function, step: Step, runs: InRuns, data: Any, offsets: list[Any
     whole = joined(builder, [part.to(f"u{8 * size}").value for part in stored])
     for first, offset in zip(LANES[:: runs.lanes], offsets, strict=True):
         lanes = LANES[first : first + runs.lanes]
-        values = out.shuffled(whole, [WARP_SIZE * part + lane for lane in lanes for part in range(count)])
-        mask = out.shuffled(
-            builder.bitcast(out.active, vector_type("pred")), [lane for lane in lanes for _ in range(count)]
-        )
+        values = shuffled(builder, whole, [WARP_SIZE * part + lane for lane in lanes for part in range(count)])
+        mask = shuffled(builder, out.is_active, [lane for lane in lanes for _ in range(count)])
         arguments = values, out.pointer(builder.add(data, offset), values.type), INT(1), mask
-        name, shape = f"llvm.masked.store.v{values.type.count}i{8 * size}.p0", [each.type for each in arguments]
-        builder.call(
-            out.module.globals.get(name) or ir.Function(out.module, ir.FunctionType(ir.VoidType(), shape), name),
-            arguments,
-        )
+        intrinsic(builder, f"masked.store.v{values.type.count}i{8 * size}.p0", ir.VoidType(), arguments)
 
 
 class Frame:
@@ -145,7 +152,7 @@ class Frame:
     def _read(self, memory: str, offset: int) -> Lanes:
         unit = self._out.builder.load(self._unit(memory, offset), align=4)
         picks = [(lane * LOCAL_UNIT + offset % LOCAL_UNIT) // 4 for lane in LANES]
-        return Lanes(self._out.builder, self._out.shuffled(unit, picks), "u32")
+        return Lanes(self._out.builder, shuffled(self._out.builder, unit, picks), "u32")
 
     def _word(self, offset: int) -> Lanes:
         if offset not in self._words:
@@ -164,10 +171,8 @@ class Frame:
                 picks = [
                     lane if index * 4 % LOCAL_UNIT == offset - start else WARP_SIZE for index, lane in enumerate(owners)
                 ]
-                mask = out.shuffled(
-                    out.builder.bitcast(out.active, vector_type("pred")), picks, vector_type("pred")(None)
-                )
-                values = out.builder.select(mask, out.shuffled(self._words[offset].value, owners), values)
+                mask = shuffled(out.builder, out.is_active, picks, vector_type("pred")(None))
+                values = out.builder.select(mask, shuffled(out.builder, self._words[offset].value, owners), values)
                 flags = out.builder.select(mask, self._UNIT([INT(layout.IS_WRITTEN * 0x01010101)] * len(owners)), flags)
             out.builder.store(values, data, align=4)
             out.builder.store(flags, states, align=4)

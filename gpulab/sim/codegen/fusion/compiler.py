@@ -6,9 +6,9 @@ import llvmlite.binding as llvm
 
 from gpulab.sim.codegen.arithmetic.compiler import apply
 from gpulab.sim.codegen.emitter import Row
-from gpulab.sim.codegen.fusion import accesses, samples
+from gpulab.sim.codegen.fusion import accesses
 from gpulab.sim.codegen.fusion.function import Function
-from gpulab.sim.codegen.fusion.steps import InFrame, InRuns, InTexture, Step
+from gpulab.sim.codegen.fusion.steps import Step
 from gpulab.sim.engine import layout, machine_code
 
 
@@ -21,13 +21,13 @@ def build(
     for step in steps:
         each = step.instruction
         rows, values = [out.read(row) for row in each["input_rows"]], []
-        if isinstance(step.access, InRuns):
-            values = accesses.in_runs(out, step, step.access, count, rows, checking)
+        if step.runs:
+            values = accesses.in_runs(out, step, step.runs, count, rows, checking)
             count += 1
-        elif isinstance(step.access, InFrame):
-            values = frame.access(step, step.access.offset, rows)
-        elif isinstance(step.access, InTexture):
-            values = samples.sample(out, step, step.access, rows)
+        elif step.in_frame is not None:
+            values = frame.access(step, step.in_frame, rows)
+        elif step.format is not None:
+            values = accesses.sample(out, step, step.format, rows)
         elif each["op"] == layout.CHECK_INDEX:
             out.require_none(rows[0].view(f"s{rows[0].bits}").to("s64").unsigned >= each["count"], out.active)
         else:
@@ -35,4 +35,4 @@ def build(
         out.values.update(zip(each["output_rows"], values, strict=True))
     out.effects.append(frame.write_back)
     out.finish(results)
-    return machine_code.optimized(llvm.parse_assembly(str(out.module)), 1)
+    return machine_code.optimized(llvm.parse_assembly(str(out.builder.module)), 1)

@@ -3,30 +3,25 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import llvmlite.binding as llvm
 from llvmlite import ir
 
-from gpulab.sim.codegen.arithmetic.compiler import load_row, merged, row_pointer
-from gpulab.sim.codegen.arithmetic.lanes import Lanes
+from gpulab.sim.codegen.arithmetic.compiler import begin_function, load_row, store_row
+from gpulab.sim.codegen.arithmetic.lanes import INT, LONG, Lanes, vector_type
 from gpulab.sim.codegen.emitter import Row
 from gpulab.sim.engine import layout
 from gpulab.sim.engine.structs import Struct
-
-LONG, INT = ir.IntType(64), ir.IntType(32)
 
 
 class Function:
     """All that may fail comes first, and all that changes anything is put off until `finish`."""
 
     def __init__(self, symbol: str, known: Mapping[Row, int | None]) -> None:
-        self.module = ir.Module()
-        self.module.triple = llvm.get_process_triple()
-        function = ir.Function(self.module, ir.FunctionType(LONG, [LONG] * 3), symbol)
-        self.builder = ir.IRBuilder(function.append_basic_block())
-        self._failure = function.append_basic_block()
+        self.builder = begin_function(symbol, LONG)
+        self._failure = self.builder.append_basic_block()
         ir.IRBuilder(self._failure).ret(LONG(0))
-        self.machine, self.warp, lanes = function.args
+        self.machine, self.warp, lanes = self.builder.function.args
         self.active = self.builder.trunc(lanes, INT)
+        self.is_active = self.builder.bitcast(self.active, vector_type("pred"))  # for each lane
         self._registers = self.field(layout.Warp, self.warp, "registers")
         self._known = known
         self.values: dict[Row, Lanes] = {}
@@ -38,18 +33,13 @@ class Function:
     def field(self, struct: type[Struct], address: Any, name: str) -> Any:
         return self.builder.load(self.pointer(address, LONG, struct.offset_of(name)))
 
-    def shuffled(self, one: Any, indices: Sequence[int], other: Any = None) -> Any:
-        picks = ir.VectorType(INT, len(indices))([INT(index) for index in indices])
-        return self.builder.shuffle_vector(one, one if other is None else other, picks)
-
-    def require(self, holds: Any) -> None:
-        rest = self.builder.append_basic_block()
+    def require(self, value: Any, relation: str, number: int) -> None:
+        holds, rest = self.builder.icmp_unsigned(relation, value, value.type(number)), self.builder.append_basic_block()
         self.builder.cbranch(holds, rest, self._failure).set_weights([1000, 1])
         self.builder.position_at_end(rest)
 
     def require_none(self, wrong: Lanes, among: Any) -> None:
-        found = self.builder.and_(self.builder.bitcast(wrong.value, INT), among)
-        self.require(self.builder.icmp_unsigned("==", found, INT(0)))
+        self.require(self.builder.and_(self.builder.bitcast(wrong.value, INT), among), "==", 0)
 
     def read(self, row: Row) -> Lanes:
         if row not in self.values:
@@ -57,7 +47,7 @@ class Function:
             if (constant := self._known.get(row)) is not None:
                 value = value.like(constant)
             elif row in self._known:
-                value = value.new(self.shuffled(value.value, [0] * layout.WARP_SIZE))
+                value = value.taken_from([0] * layout.WARP_SIZE)
             self.values[row] = value
         return self.values[row]
 
@@ -65,6 +55,5 @@ class Function:
         for effect in self.effects:
             effect()
         for row in results:
-            to = row_pointer(self.builder, self.builder.add(self._registers, LONG(row[0])), row[1])
-            self.builder.store(merged(self.values[row], self.builder.load(to, align=4), self.active), to, align=4)
+            store_row(self.values[row], self.builder.add(self._registers, LONG(row[0])), self.active)
         self.builder.ret(LONG(1))

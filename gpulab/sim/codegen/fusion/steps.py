@@ -18,21 +18,11 @@ class InRuns:
 
 
 @dataclass(frozen=True)
-class InFrame:
-    """Every thread is at this offset in its own local memory."""
-
-    offset: int
-
-
-@dataclass(frozen=True)
-class InTexture:
-    format: int
-
-
-@dataclass(frozen=True)
 class Step:
     instruction: Mapping[str, Any]
-    access: InRuns | InFrame | InTexture | None = None
+    runs: InRuns | None = None
+    in_frame: int | None = None  # every thread is at this offset in its own local memory
+    format: int | None = None  # of the texture that it reads
 
     @property
     def is_load(self) -> bool:

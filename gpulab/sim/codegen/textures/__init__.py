@@ -64,9 +64,9 @@ def compiled(format: Format) -> tuple[int, int]:
     symbol = "gpulab_" + hashlib.sha256(repr(format).encode()).hexdigest()[:24]
 
     def build() -> bytes:
-        from gpulab.sim.codegen.textures import compiler
+        from gpulab.sim.codegen.textures import unit
 
-        return compiler.build(symbol, format)
+        return unit.build(symbol, format)
 
     sources = "codegen/textures/*.py", "codegen/arithmetic/*.py", "engine/layout.py"
     FORMATS.append(format)

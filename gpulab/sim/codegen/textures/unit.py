@@ -6,18 +6,28 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir
 
 from gpulab.sim.codegen.arithmetic import formats
-from gpulab.sim.codegen.arithmetic.lanes import Lanes, joined, spread, vector_type, where
-from gpulab.sim.codegen.textures import Format
+from gpulab.sim.codegen.arithmetic.compiler import OnRows
+from gpulab.sim.codegen.arithmetic.lanes import INT, LONG, Lanes, joined, spread, vector_type, where
+from gpulab.sim.codegen.textures import COORDINATES, Format
+from gpulab.sim.engine import machine_code
 from gpulab.sim.engine.layout import Sampler
 
 _WEIGHT_BITS = 8  # the hardware keeps so many of a blend's fraction
 _FARTHEST = 2.0**21  # texels: more than any texture has
 _LANES, _RUN = range(32), 8
-_LONG, _INT = ir.IntType(64), ir.IntType(32)
+
+
+def build(symbol: str, format: Format) -> bytes:
+    """Its operands are the rows of four channels, the handle and three coordinates, and then the Sampler."""
+    out = OnRows(symbol)
+    coordinates = [out.read(5 + axis, 4) for axis in range(COORDINATES[format.read.geometry])]
+    out.finish(read(format, out.operand(8), coordinates))
+    return machine_code.optimized(llvm.parse_assembly(str(out.builder.module)), 1)
 
 
 def read(format: Format, sampler: Any, coordinates: Sequence[Lanes]) -> list[Lanes]:
@@ -59,16 +69,16 @@ def _gathered(array: Any, indices: Lanes, kind: str) -> Lanes:
     values = []
 
     def place(lane: int) -> Any:
-        return builder.gep(first, [builder.extract_element(indices.value, _INT(lane))])
+        return builder.gep(first, [builder.extract_element(indices.value, INT(lane))])
 
-    with builder.if_else(builder.icmp_unsigned("==", builder.bitcast(strays.value, _INT), _INT(0))) as (runs, apart):
+    with builder.if_else(builder.icmp_unsigned("==", builder.bitcast(strays.value, INT), INT(0))) as (runs, apart):
         with runs:
             parts = [builder.load(builder.bitcast(place(lane), run.as_pointer()), align=1) for lane in _LANES[::_RUN]]
             values.append((joined(builder, parts), builder.block))
         with apart:
             value = result(None)
             for lane in _LANES:
-                value = builder.insert_element(value, builder.load(place(lane), align=1), _INT(lane))
+                value = builder.insert_element(value, builder.load(place(lane), align=1), INT(lane))
             values.append((value, builder.block))
     either = builder.phi(result)
     for value, block in values:
@@ -82,11 +92,11 @@ Index = tuple[Lanes, Lanes | None]  # one that is inside the texture, and with a
 class _Unit:
     def __init__(self, format: Format, builder: Any, sampler: Any) -> None:
         def field(name: str, index: int = 0) -> Any:
-            at = builder.add(sampler, _LONG(Sampler.offset_of(name) + 8 * index))
-            return builder.load(builder.inttoptr(at, _LONG.as_pointer()))
+            at = builder.add(sampler, LONG(Sampler.offset_of(name) + 8 * index))
+            return builder.load(builder.inttoptr(at, LONG.as_pointer()))
 
         self.format, self.dtype, self.data = format, np.dtype(format.dtype), field("data")
-        self.sizes = [spread(builder, builder.trunc(field("sizes", axis), _INT), "s32") for axis in range(3)]
+        self.sizes = [spread(builder, builder.trunc(field("sizes", axis), INT), "s32") for axis in range(3)]
         self.layer: Lanes | None = None
 
     def place(self, axis: int, at: Lanes) -> Lanes:
