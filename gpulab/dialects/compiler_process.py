@@ -14,6 +14,30 @@ _CRASHED = 128  # and above: how a driver passes on its child's signal, and how 
 _CHILD_CRASHED = re.compile(r"^[\w.-]+: error: (unable to execute command|clang frontend command failed)", re.MULTILINE)
 
 
+class ToolFailure(Unavailable):
+    """A tool ended with an error. Callers that gave it the learner's code turn this into a `CompileError`."""
+
+    def __init__(self, why: str, fix: str = "", log: str = "") -> None:
+        super().__init__(why, fix)
+        self.log = log
+
+
+def output(
+    command: Sequence[str | Path],
+    folder: Path,
+    dialect: str,
+    environment: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+    cure: str = "",
+    failure: str = "failed",
+) -> bytes:
+    """What it wrote to its standard output. If it refuses, the `ToolFailure` has `failure` after its name."""
+    written, log = run(command, folder, dialect, environment, seconds, cure)
+    if written is None:
+        raise ToolFailure(f"{command[0]} {failure}:\n{log[:1500]}", cure, log)
+    return written
+
+
 def run(
     command: Sequence[str | Path],
     folder: Path,

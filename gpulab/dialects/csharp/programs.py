@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpulab import host
+from gpulab.dialects.compiler_process import ToolFailure
 from gpulab.dialects.csharp import diagnostics, kernels, toolchain
 from gpulab.dialects.cuda.driver import calls, library
 from gpulab.hardware import cuda as hardware
@@ -49,9 +50,10 @@ def _build(source: Source, folder: Path) -> None:
             mapped = re.sub("[,=]", r"\g<0>\g<0>", str((work / name).resolve().parent))
             arguments += [name, f"-pathmap:{mapped}={os.path.dirname(_recorded(file))}"]
         framework = sorted(dotnet.parent.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll"))
-        compiled, log = toolchain.csc(dotnet, arguments, [*framework, *libraries], work)
-        if not compiled:
-            raise diagnostics.compile_error(log, copies)
+        try:
+            toolchain.csc(dotnet, arguments, [*framework, *libraries], work)
+        except ToolFailure as failure:
+            raise diagnostics.compile_error(failure.log, copies) from None
         for path in (*work.glob("program.*"), *libraries, toolchain.FOLDER / _CONFIGURATION):
             shutil.copyfile(path, folder / path.name)
 

@@ -65,14 +65,16 @@ def _restore(folder: Path) -> None:
         shutil.copy(FOLDER / "packages.csproj", work)
         command: list[str | Path] = [dotnet(), "restore", f"-p:IlgpuVersion={VERSION}"]
         environment = os.environ | QUIET | {"DOTNET_CLI_UI_LANGUAGE": "en"} | sources()
-        output, log = compiler_process.run(command, work, "csharp", environment, _RESTORE_SECONDS)
-        if output is None:
+        try:
+            compiler_process.output(command, work, "csharp", environment, _RESTORE_SECONDS)
+        except compiler_process.ToolFailure as failure:
+            log = failure.log
             reason = next((line.partition(" error ")[2] for line in log.splitlines() if " error " in line), log)
             raise Unavailable(
                 f"C# needs ILGPU {VERSION}, which could not be restored from {'GPULAB_NUGET' if source else 'NuGet'}: "
                 f"{network.without_secrets(reason.strip())[:300]}",
                 _LOCAL_FEED,
-            )
+            ) from None
         assets = json.loads((work / "obj/project.assets.json").read_bytes())
     (packages,) = assets["targets"].values()
     for name, package in packages.items():
@@ -81,13 +83,12 @@ def _restore(folder: Path) -> None:
             shutil.copyfile(next(filter(Path.is_file, homes)), folder / Path(assembly).name)
 
 
-def csc(command: Path, arguments: Sequence[str], references: Iterable[Path], folder: Path) -> tuple[bool, str]:
-    """Did it compile, and the log. The compiler by itself starts several times faster than `dotnet build`."""
+def csc(command: Path, arguments: Sequence[str], references: Iterable[Path], folder: Path) -> None:
+    """Raises `ToolFailure`. The compiler by itself starts several times faster than `dotnet build`."""
     options = ["-nologo", "-noconfig", "-nostdlib", "-deterministic", "-utf8output", "-preferreduilang:en"]
     options += [f'-r:"{path}"' for path in references]
-    compiler = _sdk(command) / "Roslyn/bincore/csc.dll"
-    output, log = compiler_process.run([command, compiler, *options, *arguments], folder, "csharp", os.environ | QUIET)
-    return output is not None, log
+    compiling: list[str | Path] = [command, _sdk(command) / "Roslyn/bincore/csc.dll", *options, *arguments]
+    compiler_process.output(compiling, folder, "csharp", os.environ | QUIET, failure="cannot build gpulab's own C#")
 
 
 def hook(command: Path) -> Path:
@@ -97,9 +98,7 @@ def hook(command: Path) -> Path:
         with disk.temporary_folder() as work:
             names = [Path(shutil.copy(path, work)).name for path in sorted(FOLDER.glob("hook/*.cs"))]
             arguments = ["-target:library", "-out:GpulabHook.dll", *names]
-            compiled, log = csc(command, arguments, [_sdk(command) / "ref/netstandard.dll"], work)
-            if not compiled:
-                raise Unavailable(f"{command} cannot build gpulab's startup hook:\n{log[:1500]}")
+            csc(command, arguments, [_sdk(command) / "ref/netstandard.dll"], work)
             shutil.copy(work / "GpulabHook.dll", folder)
 
     return cache.cached_folder("dotnet-hook", cache.own_files(FOLDER, "hook/*.cs"), build, own=True) / "GpulabHook.dll"

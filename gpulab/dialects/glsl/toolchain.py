@@ -47,31 +47,21 @@ def ensure() -> tuple[str, ...]:
 
 def as_written(text: str, source: Source) -> bytes:
     """The SPIR-V of `text`, unoptimised. That is the learner's `source` made plain GL, on the same lines."""
-
-    def make() -> bytes:
-        binary, log = _run(ensure()[0], _COMPILE, text.encode("utf-8", "replace"))
-        if binary is None:
-            raise compile_error(log, source.text, "glslang")
-        return binary
-
-    return BUILDS.get("as written", source, make)
+    try:
+        return BUILDS.get("as written", source, lambda: _run(ensure()[0], _COMPILE, text.encode("utf-8", "replace")))
+    except compiler_process.ToolFailure as failure:
+        raise compile_error(failure.log, source.text, "glslang") from None
 
 
 def optimized(binary: bytes, source: Source) -> bytes:
     """That SPIR-V with functions inlined, variables in registers and dead code removed, as a driver would have it."""
-
-    def make() -> bytes:
-        result, log = _run(ensure()[1], _OPTIMIZE, binary)
-        if result is None:
-            raise Unavailable(f"spirv-opt failed on this shader, so it cannot be simulated:\n{log[-2000:]}")
-        return result
-
-    return BUILDS.get("optimized", source, make)
+    return BUILDS.get("optimized", source, lambda: _run(ensure()[1], _OPTIMIZE, binary))
 
 
-def _run(program: str, options: tuple[str, ...], data: bytes) -> tuple[bytes | None, str]:
-    """What a program makes of a file, or None if it fails; and its log."""
+def _run(program: str, options: tuple[str, ...], data: bytes) -> bytes:
+    """What a program makes of a file."""
     with disk.temporary_folder() as folder:
         (folder / "shader").write_bytes(data)
-        output, log = compiler_process.run([program, *options, "shader", "-o", "result"], folder, "glsl")
-        return None if output is None else (folder / "result").read_bytes(), log
+        command = [program, *options, "shader", "-o", "result"]
+        compiler_process.output(command, folder, "glsl", failure="failed on this shader, so it cannot be simulated")
+        return (folder / "result").read_bytes()

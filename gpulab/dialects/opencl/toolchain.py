@@ -9,7 +9,6 @@ from pathlib import Path
 from gpulab import toolchains
 from gpulab.dialects import compiler_process, copies
 from gpulab.dialects.opencl.diagnostics import compile_error
-from gpulab.model.errors import Unavailable
 from gpulab.model.source import Source
 from gpulab.toolchains import dependencies, disk
 
@@ -34,7 +33,7 @@ def find() -> str | None:
     """The machine's own clang if it is the right version, or else the one that gpulab installed."""
     own = None if toolchains.building_store() else shutil.which(f"clang-{VERSION}")
     prefix = toolchains.find(CLANG)
-    return own or (_inside(prefix) if prefix else None)
+    return own or (str(prefix / CLANG.provides[0]) if prefix else None)
 
 
 def may_read_files(text: str) -> bool:
@@ -44,7 +43,7 @@ def may_read_files(text: str) -> bool:
 
 def ensure() -> str:
     """clang, installed first if need be."""
-    return find() or _inside(toolchains.ensure(CLANG))
+    return find() or str(toolchains.ensure(CLANG) / CLANG.provides[0])
 
 
 def run(options: Sequence[str], text: str, source: Source | None = None) -> bytes:
@@ -68,13 +67,9 @@ def run_on(options: Sequence[str], code: Source, source: Source) -> bytes:
 
 def _run(options: Sequence[str], folder: Path, source: Source | None) -> bytes:
     command = [ensure(), *TARGET, "-fno-crash-diagnostics", "-fdebug-compilation-dir=.", *options, "-o", "-"]
-    output, log = compiler_process.run(command, folder, "opencl")
-    if output is not None:
-        return output
-    if source is not None:
-        raise compile_error(log, source, copies.finder(source))
-    raise Unavailable(f"clang could not build OpenCL's built-in functions:\n{log[:2000]}")
-
-
-def _inside(prefix: Path) -> str:
-    return str(prefix / CLANG.provides[0])
+    try:
+        return compiler_process.output(command, folder, "opencl", failure="could not build OpenCL's built-in functions")
+    except compiler_process.ToolFailure as failure:
+        if source is None:
+            raise
+        raise compile_error(failure.log, source, copies.finder(source)) from None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gpulab.dialects import copies
+from gpulab.dialects.compiler_process import ToolFailure
 from gpulab.dialects.excerpts import excerpt
-from gpulab.dialects.sycl.toolchain import ToolFailure
 from gpulab.model.errors import CompileError
 from gpulab.model.source import Place, Source
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from gpulab import host
 from gpulab.dialects import compiler_process
 from gpulab.dialects.sycl import user_compiler
-from gpulab.model.errors import Unavailable
 from gpulab.toolchains import Toolchain, cache, disk, ensure, find
 
 NATIVE = Path(__file__).with_name("native")
@@ -39,14 +38,6 @@ TOOLS = Toolchain(
 _SECONDS = 900  # for one tool; a precompiled header takes minutes on a crowded machine
 _RELEASE = "Compiler 2025.3."
 _PARTS = ("bin/compiler/clang", "lib/libsycl.so.8", "lib/devicelib-nvptx64-nvidia-cuda.bc", "lib/clc")
-
-
-class ToolFailure(Unavailable):
-    """A tool ended with an error. Callers that gave it the learner's code turn this into a `CompileError`."""
-
-    def __init__(self, message: str, log: str = "") -> None:
-        super().__init__(message)
-        self.log = log
 
 
 def user_dpcpp() -> user_compiler.Compiler | None:
@@ -103,10 +94,7 @@ def call(tool: str, *arguments: str | Path, cwd: Path) -> None:
 def execute(command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str], cure: str) -> None:
     """Run a compiler, ours or the user's. `cure` is for a failure that is not the source's fault."""
     with disk.temporary_folder() as scratch:  # icpx leaves folders behind
-        environment = {**environment, "TMPDIR": str(scratch)}
-        output, log = compiler_process.run(command, cwd, "sycl", environment, _SECONDS, cure)
-    if output is None:
-        raise ToolFailure(f"{command[0]} failed:\n{log[:1500]}\n{cure}", log)
+        compiler_process.output(command, cwd, "sycl", {**environment, "TMPDIR": str(scratch)}, _SECONDS, cure)
 
 
 def driver(*arguments: str | Path, cwd: Path) -> None:

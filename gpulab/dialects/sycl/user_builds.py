@@ -11,8 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gpulab.dialects import copies
+from gpulab.dialects.compiler_process import ToolFailure
 from gpulab.dialects.sycl import building, diagnostics, frontend, functions, toolchain, user_compiler
-from gpulab.dialects.sycl.toolchain import NATIVE, RUNNER, ToolFailure
+from gpulab.dialects.sycl.toolchain import NATIVE, RUNNER
 from gpulab.dialects.sycl.user_compiler import Compiler
 from gpulab.model.errors import Unavailable
 from gpulab.model.source import File, Source
