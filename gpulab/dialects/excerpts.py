@@ -1,7 +1,7 @@
 """A line of the learner's source, as an error message shows it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from gpulab.model.errors import CompileError
@@ -32,6 +32,20 @@ def error_in(file: File, line: int | None, cause: str, cure: str = "") -> Compil
     """The same for a file that may be any of a source's."""
     message = placed(file, line, str(error_at(file.text, line, cause, cure)))
     return CompileError(message, line, cause, file.name if line else None)
+
+
+def clang_error(file: File, line: int, column: int, complaint: str, cures: Mapping[str, str]) -> CompileError:
+    """The complaint, its line with a mark, and a cure for either. clang counts a column in bytes, from 1."""
+    lines = file.text.split("\n")
+    line = min(max(line, 1), len(lines))
+    before = lines[line - 1].encode("utf-8", "replace")[: max(column - 1, 0)].decode("utf-8", "ignore")
+    parts = [f"{Place(file.name, line)}: {complaint}", excerpt(file.text, line, len(before))]
+    return CompileError("\n".join(parts + first_cure(cures, f"{complaint}\n{lines[line - 1]}")), line, file=file.name)
+
+
+def first_cure(cures: Mapping[str, str], text: str) -> list[str]:
+    """That of the first pattern which is in the text, as a list of one line or of none."""
+    return [cure for pattern, cure in cures.items() if re.search(pattern, text)][:1]
 
 
 def placed(file: File, line: int | None, message: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from gpulab.dialects import paste_hints
-from gpulab.dialects.excerpts import excerpt, placed
+from gpulab.dialects.excerpts import excerpt, first_cure, placed
 from gpulab.model.errors import CompileError
 from gpulab.model.source import File
 
@@ -36,7 +36,7 @@ def compile_error(log: str, files: Mapping[str, File]) -> CompileError:
         cause = f"{text} ({code})"
         if file := files.get(path):
             cause = f"{placed(file, int(line), cause)}\n{excerpt(file.text, int(line), int(column) - 1)}"
-        parts += [cause, *[cure for sign, cure in _CURES.items() if re.match(sign, f"{code} {text}")][:1]]
+        parts += [cause, *first_cure(_CURES, f"{code} {text}")]
     parts += [f"There are {len(errors) - _MOST} more errors."] * (len(errors) > _MOST)
     path, line, _, _, text = errors[0]
     if (file := files.get(path)) is None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gpulab.dialects.excerpts import excerpt
+from gpulab.dialects.excerpts import excerpt, first_cure
 from gpulab.model.errors import CompileError
 
 _FORMATS = (
@@ -59,13 +59,9 @@ def compile_error(log: str, source: str, compiler: str) -> CompileError:
             errors.setdefault(min(max(int(match[1]), 1), len(lines)), match[2].removeprefix("'' : ").strip())
     if not errors:
         said = log[max(log.find("ERROR:"), 0) :].strip()[-2000:]
-        return CompileError("\n".join([f"{compiler} refused the shader:", said, *_hint(said)]))
+        return CompileError("\n".join([f"{compiler} refused the shader:", said, *first_cure(_HINTS, said)]))
     parts = [f"The shader does not compile ({compiler})."]
     for number, message in list(errors.items())[:_MOST_SHOWN]:
         line = lines[number - 1][:200]
-        parts += [excerpt(source, number), f"     | {message}", *_hint(f"{line}\n{message}")]
+        parts += [excerpt(source, number), f"     | {message}", *first_cure(_HINTS, f"{line}\n{message}")]
     return CompileError("\n".join(parts), next(iter(errors)))
-
-
-def _hint(text: str) -> list[str]:
-    return [hint for pattern, hint in _HINTS.items() if re.search(pattern, text)][:1]

@@ -4,9 +4,9 @@ import re
 
 from gpulab.dialects.copies import Find
 from gpulab.dialects.cpp_syntax import code_of
-from gpulab.dialects.excerpts import excerpt, line_of
+from gpulab.dialects.excerpts import clang_error, excerpt, line_of
 from gpulab.model.errors import CompileError
-from gpulab.model.source import File, Place, Source
+from gpulab.model.source import Place, Source
 
 _PLACE = re.compile(r"(?P<file>.*?):(?P<line>\d+):(?P<column>\d+)(?: <Spelling=[^>]*>+)?: ")
 _LABEL = re.compile(r"^\s*(fatal )?error: ")
@@ -56,15 +56,15 @@ _CURES = {
 
 def compile_error(log: str, source: Source, find: Find) -> CompileError:
     """The first few errors, each with its line and a mark under the place."""
-    shown: dict[Place, str] = {}
+    errors: dict[object, CompileError] = {}  # the first of each line
     for entry in log.splitlines():
         found = _PLACE.match(entry)
         file, complaint = (find(found["file"]), entry[found.end() :]) if found else (None, "")
         if found and file and (_LABEL.match(entry) or _LABEL.match(complaint)):
-            place = Place(file.name, min(max(int(found["line"]), 1), file.text.count("\n") + 1))
-            shown.setdefault(place, _explained(_LABEL.sub("", complaint), file, place.line, int(found["column"])))
-    if first := next(iter(shown), None):
-        return CompileError("\n".join(list(shown.values())[:_MOST_SHOWN]), first.line, file=first.file)
+            error = clang_error(file, int(found["line"]), int(found["column"]), _LABEL.sub("", complaint), _CURES)
+            errors.setdefault((error.file, error.line), error)
+    if shown := list(errors.values())[:_MOST_SHOWN]:
+        return CompileError("\n".join(map(str, shown)), shown[0].line, file=shown[0].file)
     if found := _NO_BODY.search(log):
         return no_body(found[1], source)
     if found := _RECURSION.search(log):
@@ -84,10 +84,3 @@ def _about(function: str, source: Source, complaint: str, cure: str) -> CompileE
     line = line_of(file.text, offset)
     message = f"{Place(file.name, line)}: {function}() {complaint}\n{excerpt(file.text, line)}\n{cure}"
     return CompileError(message, line, file=file.name)
-
-
-def _explained(complaint: str, file: File, number: int, column: int) -> str:
-    text = file.text.split("\n")[number - 1]
-    before = text.encode("utf-8", "replace")[: max(column - 1, 0)].decode("utf-8", "ignore")  # clang counts bytes
-    cures = [cure for sign, cure in _CURES.items() if re.search(sign, f"{complaint}\n{text}")]
-    return "\n".join([f"{Place(file.name, number)}: {complaint}", excerpt(file.text, number, len(before)), *cures[:1]])

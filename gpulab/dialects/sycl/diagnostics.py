@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from gpulab.dialects import copies
 from gpulab.dialects.compiler_process import ToolFailure
-from gpulab.dialects.excerpts import excerpt
+from gpulab.dialects.excerpts import clang_error, first_cure
 from gpulab.model.errors import CompileError
-from gpulab.model.source import Place, Source
+from gpulab.model.source import Source
 
 OVERLOADED = "no matching function for call to 'call'"  # that of native/runner/call.hpp
 
@@ -20,7 +20,7 @@ _LONGEST = 240
 _CURES = {
     r"__global__|threadIdx|blockIdx": 'That is CUDA C++, not SYCL. Name the file .cu, or use dialect="cuda".',
     r"variadic function": "Of such functions a kernel may call only printf. It can also write to a sycl::stream.",
-    r"(global variable|SYCL_EXTERNAL).*\bcout\b": "A kernel cannot use std::cout. "
+    r"(?s)(global variable|SYCL_EXTERNAL).*\bcout\b": "A kernel cannot use std::cout. "
     "Make `sycl::stream out(1024, 256, h);` in the command group, and write to that.",
     r"not device copyable|non-trivially copy|std::vector": "A kernel's captures are copied to the device byte by byte, "
     "so it cannot capture a std::vector, a std::string or a sycl::buffer. Capture a USM pointer or an accessor.",
@@ -66,19 +66,10 @@ def compile_error(log: str, source: Source) -> CompileError | None:
     message = _plain(first[0][4])
     # An error inside a library's header has notes that lead back, call by call, to the learner's line.
     find = copies.finder(source)
-    file, place = next(((file, each) for each in first if (file := find(each[0]))), (None, first[0]))
-    if file is None:
-        return CompileError("\n".join([message, *_cure(message)]))
-    lines = file.text.split("\n")
-    number = min(int(place[1]), len(lines))
-    text = lines[number - 1].rstrip()
-    before = text.encode("utf-8", "replace")[: int(place[2]) - 1].decode("utf-8", "ignore")
-    shown = [f"{Place(file.name, number)}: {message}", excerpt(file.text, number, len(before))]
-    return CompileError("\n".join([*shown, *_cure(f"{message} {text}")]), number, file=file.name)
-
-
-def _cure(text: str) -> list[str]:
-    return [cure for pattern, cure in _CURES.items() if re.search(pattern, text)][:1]
+    for path, line, column, _, _ in first:
+        if file := find(path):
+            return clang_error(file, int(line), int(column), message, _CURES)
+    return CompileError("\n".join([message, *first_cure(_CURES, message)]))
 
 
 def _plain(message: str) -> str:
