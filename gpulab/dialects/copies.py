@@ -11,6 +11,7 @@ from gpulab.model.source import File, Source
 from gpulab.toolchains import dependencies
 
 CELL = "gpulab-cell"  # what a compiler calls a text that has no file
+_NAMED = re.compile(r'(?:include|include_next|embed)\s*\(?\s*["<]([^">\n\0]{1,1000})')
 
 Find = Callable[[str], File | None]
 
@@ -79,12 +80,34 @@ def note_headers(
     system: Sequence[str | Path] = (),
     compilers: Sequence[str | Path] = (),
 ) -> None:
-    """As `dependencies.note_headers` does, with the unit's own folders."""
-    folders = [unit.path(name) for name in (*_own_folder(unit), *unit.include)]
-    if folders and not unit.folder:  # its build may be found from another working folder, and is checked there
-        here, libraries = os.path.join(_absolute(unit, ""), ""), tuple(map(str, system))
-        read = [name if name.startswith(libraries) else os.path.join(".", name.removeprefix(here)) for name in read]
-    dependencies.note_headers(unit.text, read, [*folders, *searched], system, compilers)
+    """Note the headers that a compiler says it `read`, and the places where a new file would be found first.
+
+    It `searched` some folders of the user's besides the unit's own. The `system` folders belong to its installation.
+    """
+    prefixes = tuple(os.path.join(folder, "") for folder in system)
+    units_folders = [unit.path(name) for name in (*_own_folder(unit), *unit.include)]
+    if units_folders and not unit.folder:  # its build may be found from another working folder, and is checked there
+        here = os.path.join(_absolute(unit, ""), "")
+        read = [name if name.startswith(prefixes) else os.path.join(".", name.removeprefix(here)) for name in read]
+    headers = set(read)
+    own = {name for name in headers if not name.startswith(prefixes)}
+    folders = {*units_folders, *searched, *map(os.path.dirname, own)}
+    # No compiler lists what it failed to find, as for __has_include, so the names in the user's texts are followed.
+    texts = [unit.text, *map(_text, own)]
+    while texts:
+        for name in _NAMED.findall(texts.pop()):
+            for path in {os.path.join(folder, name) for folder in (folders | {""} if os.path.isabs(name) else folders)}:
+                if path not in own and not path.startswith(prefixes):
+                    own.add(path)
+                    texts.append(_text(path))
+                    folders |= {os.path.dirname(path)} if os.path.isfile(path) else set()
+    # Any ending of a header's path may be the name that it was included by.
+    endings = {parts[start:] for parts in (Path(name).parts for name in headers) for start in range(1, len(parts))}
+    for folder in folders:
+        inner = {first for first, *_ in endings if os.path.isdir(os.path.join(folder, first))}
+        headers |= {os.path.join(folder, *(ending if ending[0] in inner else ending[:1])) for ending in endings}
+    dependencies.note_files(own | {name for name in headers if not name.startswith(prefixes)})
+    dependencies.note_files((name for name in headers if name.startswith(prefixes)), compilers)
 
 
 def _own_folder(unit: Source) -> list[str]:
@@ -107,3 +130,10 @@ def _differs(source: Source, header: File) -> bool:
     with suppress(OSError, UnicodeError):
         return Path(source.path(name_of(header))).read_text(encoding="utf-8-sig") != header.text
     return True
+
+
+def _text(name: str) -> str:
+    with suppress(OSError):
+        if os.path.isfile(name):
+            return Path(name).read_text("utf-8", "replace")
+    return ""

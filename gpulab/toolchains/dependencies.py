@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PACKAGE = Path(__file__).parents[1]
-_NAMED = re.compile(r'(?:include|include_next|embed)\s*\(?\s*["<]([^">\n\0]{1,1000})')
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _SETTLED_NS = 2 * 10**9  # the coarsest clock that a file system keeps
@@ -74,39 +73,6 @@ def note_files(names: Iterable[str | Path], compilers: Sequence[str | Path] = ()
         found.add(Dependency(name, now, "\n".join(map(str, compilers))))
 
 
-def note_headers(
-    source: str,
-    read: Iterable[str],
-    searched: Iterable[str] = (),
-    system: Sequence[str | Path] = (),
-    compilers: Sequence[str | Path] = (),
-) -> None:
-    """Note the headers that a compiler says it `read`, and the places where a new file would be found first.
-
-    It `searched` some folders of the user's. The `system` folders belong to its installation.
-    """
-    prefixes = tuple(os.path.join(folder, "") for folder in system)
-    headers = set(read)
-    own = {name for name in headers if not name.startswith(prefixes)}
-    folders = {*searched, *map(os.path.dirname, own)}
-    # No compiler lists what it failed to find, as for __has_include, so the names in the user's texts are followed.
-    texts = [source, *map(_text, own)]
-    while texts:
-        for name in _NAMED.findall(texts.pop()):
-            for path in {os.path.join(folder, name) for folder in (folders | {""} if os.path.isabs(name) else folders)}:
-                if path not in own and not path.startswith(prefixes):
-                    own.add(path)
-                    texts.append(_text(path))
-                    folders |= {os.path.dirname(path)} if os.path.isfile(path) else set()
-    # Any ending of a header's path may be the name that it was included by.
-    endings = {parts[start:] for parts in (Path(name).parts for name in headers) for start in range(1, len(parts))}
-    for folder in folders:
-        inner = {first for first, *_ in endings if os.path.isdir(os.path.join(folder, first))}
-        headers |= {os.path.join(folder, *(ending if ending[0] in inner else ending[:1])) for ending in endings}
-    note_files(own | {name for name in headers if not name.startswith(prefixes)})
-    note_files((name for name in headers if name.startswith(prefixes)), compilers)
-
-
 def note_environment(compilers: Sequence[str | Path]) -> list[str]:
     """Note the variables that steer a C compiler. Returns the folders that they have it search."""
     note_files((f"${name}" for name in (*_SEARCH_VARIABLES, *_FLAG_VARIABLES)), compilers)
@@ -150,10 +116,3 @@ def fingerprint(name: str | Path) -> str:
 def _digest(name: str | Path, *_: object) -> str:
     with open(name, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
-def _text(name: str) -> str:
-    with suppress(OSError):
-        if os.path.isfile(name):
-            return Path(name).read_text("utf-8", "replace")
-    return ""
