@@ -40,12 +40,14 @@ def allocate_arrays(
     arrays = [(parameter, value) for parameter, value in pairs if isinstance(value, np.ndarray)]
     regions = aliasing.regions(array for _, array in arrays)
     addresses: dict[int, int] = {}
-    for parameter, array in arrays:
+    for _, array in arrays:
         if id(array) in addresses:
             continue
         region = next(region for region in regions if region.holds(array))
-        name, whole = _named_whole(region, [pair for pair in arrays if region.holds(pair[1])])
-        space: Space = "constant" if parameter.space == "constant" else "global"
+        members = [pair for pair in arrays if region.holds(pair[1])]
+        name, whole = _named_whole(region, members)
+        # Constant memory is read-only, so what is also passed as a global array must live in global memory.
+        space: Space = "constant" if all(parameter.space == "constant" for parameter, _ in members) else "global"
         start = allocate(name, whole, space).address
         addresses |= {id(member): start + region.offset(member) for member in region.arrays}
     return addresses

@@ -11,7 +11,7 @@ from gpulab.dialects.binding import bind_arguments
 from gpulab.dialects.opencl import images, lowering
 from gpulab.model.errors import LaunchError
 from gpulab.model.launch import Launch
-from gpulab.model.signatures import Signature, Variable
+from gpulab.model.signatures import Variable
 from gpulab.model.source import File
 from gpulab.sim.frontend.ptx.lines import OWN
 from gpulab.sim.inputs import Build, Code
@@ -24,9 +24,7 @@ def simulate(compiled: Compiled, launch: Launch, session: "Session") -> None:
     """Launch in `session`, changing the arrays in place."""
     signature, products = compiled.signature, compiled.products
     module = session.load(*builds(str(products["optimized"]), str(products["as written"]), compiled.source.all_files))
-    arguments = bind_arguments(
-        session, _with_aliases_writable(signature, launch), _with_handles(compiled, launch, session)
-    )
+    arguments = bind_arguments(session, signature, _with_handles(compiled, launch, session))
     for parameter, value, size in zip(
         signature.parameters, arguments, module.parameter_sizes(signature.name), strict=True
     ):
@@ -47,19 +45,6 @@ def _variables(ptx: str) -> dict[str, Variable]:
     from gpulab.sim.frontend import debuginfo
 
     return dict(debuginfo.read(ptx).variables)
-
-
-def _with_aliases_writable(signature: Signature, launch: Launch) -> Signature:
-    """Constant memory is read-only, so an array that is also passed as a `global` one must live in global memory."""
-    pairs = list(zip(signature.parameters, launch.arguments, strict=True))
-    written = [value for parameter, value in pairs if parameter.kind == "array" and parameter.writable]
-    parameters = (
-        replace(parameter, space="global")
-        if parameter.space == "constant" and any(np.may_share_memory(value, other) for other in written)
-        else parameter
-        for parameter, value in pairs
-    )
-    return replace(signature, parameters=tuple(parameters))
 
 
 def _with_handles(compiled: Compiled, launch: Launch, session: "Session") -> Launch:
