@@ -47,9 +47,7 @@ def as_written(source: Source) -> str:
     def make() -> str:
         return _linked(inner_indices.checked(components.separate(unoptimized_ir(source))), source, "-O0")
 
-    ptx = _cached("as written", source, make)
-    _check_defined(ptx, source)
-    return ptx
+    return _cached("as written", source, make)
 
 
 def optimized(source: Source) -> str:
@@ -59,9 +57,7 @@ def optimized(source: Source) -> str:
         ir = _front_end(source, "-O3", "-gline-tables-only", "-Xclang", "-disable-llvm-passes")
         return _linked(_bodies_inlined(ir), source, "-O3")
 
-    ptx = _cached("optimized", source, make)
-    _check_defined(ptx, source)
-    return ptx
+    return _cached("optimized", source, make)
 
 
 def _bodies_inlined(ir: str) -> str:
@@ -73,6 +69,7 @@ def _bodies_inlined(ir: str) -> str:
 def _linked(ir: str, source: Source, level: str) -> str:
     placed = PLACED in source.defines
     ptx = _back_end(printing.lower(ir), source, level, *library.link_options(ir, level == "-O0", placed))
+    _check_defined(ptx, source)
     return re.sub(r"\.address_size 64", rf"\g<0>\n.const .align 8 .b8 {RANGE}[32];", ptx, count=1) if placed else ptx
 
 
