@@ -1,4 +1,4 @@
-"""Keep the extra `cu12` on CUDA 12.
+"""Find libdevice among NVIDIA's wheels, and keep the extra `cu12` on CUDA 12.
 
 The base install brings CUDA 13's compiler wheels for the simulator, and an extra cannot take them away.
 cuda-pathfinder, through which CuPy, Numba and gpulab find those libraries, prefers 13 and has no setting for it.
@@ -9,9 +9,25 @@ import glob
 import os
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
+
+from gpulab.model.errors import Unavailable
+from gpulab.toolchains import dependencies
 
 _CUDA_13 = ("nvidia", "cu13")
 _CUDA_12 = ("nvidia", "cuda_nvrtc")
+
+
+def libdevice(why: str, error: type[Unavailable] = Unavailable) -> Path:
+    """NVIDIA's maths functions, from its wheels or else from a CUDA toolkit. The build in hand depends on them."""
+    try:
+        from cuda.pathfinder import find_bitcode_lib
+
+        library = Path(find_bitcode_lib("device"))
+    except (ImportError, RuntimeError):
+        raise error(f"{why} Run `pip install nvidia-nvvm`.") from None
+    dependencies.note_files([library], compilers=[library])
+    return library
 
 
 def match_cupy() -> None:

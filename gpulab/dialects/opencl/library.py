@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpulab.dialects.opencl import toolchain
 from gpulab.model.errors import NotSimulated
-from gpulab.toolchains import cache, dependencies
+from gpulab.toolchains import cache, cuda_wheels
 
 _FOLDER = Path(__file__).with_name("builtins")
 
@@ -53,8 +53,7 @@ def link_options(ir: str, checked: bool, placed: bool = False) -> list[str]:
             variant = {"-DCHECKED": checked and file in _CHECKED, "-DPLACED": placed and file == "work_items"}
             paths.add(_bitcode(file, *filter(variant.get, variant)))
             if file == "maths":
-                last = [_libdevice(name)]
-                dependencies.note_files(last, compilers=last)
+                last = [cuda_wheels.libdevice(f"The simulator takes {name}() from NVIDIA's libdevice.", NotSimulated)]
     return [
         part for path in (*sorted(paths), *last) for part in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(path))
     ]
@@ -77,15 +76,3 @@ def _bitcode(file: str, *defines: str) -> Path:
 
     parts = (toolchain.CLANG.specs, toolchain.TARGET, options, text, header)
     return cache.cached_folder("opencl", parts, build, own=True) / "builtins.bc"
-
-
-def _libdevice(needed_for: str) -> Path:
-    """NVIDIA's maths library, from its wheels or else from a CUDA toolkit."""
-    try:
-        from cuda.pathfinder import find_bitcode_lib
-
-        return Path(find_bitcode_lib("device"))
-    except (ImportError, RuntimeError):
-        raise NotSimulated(
-            f"The simulator takes {needed_for}() from NVIDIA's libdevice. Run `pip install nvidia-nvvm`."
-        ) from None

@@ -11,11 +11,11 @@ from pathlib import Path
 from gpulab.dialects import copies, inner_indices, transport
 from gpulab.dialects.sycl import diagnostics, frontend, ir, names, toolchain
 from gpulab.dialects.sycl.frontend import Target
-from gpulab.model.errors import CompileError, Unavailable
+from gpulab.model.errors import CompileError
 from gpulab.model.signatures import Variable
 from gpulab.model.source import Source
 from gpulab.sim.frontend.ptx import lines
-from gpulab.toolchains import cache, dependencies, disk
+from gpulab.toolchains import cache, cuda_wheels, disk
 
 # Inline SYCL's classes and put their fields in registers. No pass here merges, moves or forwards an access to memory.
 _TIDY = "instsimplify,simplifycfg<no-speculate-blocks>"
@@ -158,7 +158,8 @@ def _ptx(source: Source, bitcode: Path, target: Target, level: str, work: Path) 
         _with_overruns_kept(inner_indices.checked(text)) if level == "-O0" else text, encoding="utf-8"
     )
     lib = toolchain.prefix() / "lib"
-    built_ins = (lib / "clc/remangled-l64-signed_char.libspirv-nvptx64-nvidia-cuda.bc", _libdevice())
+    maths = cuda_wheels.libdevice("SYCL for NVIDIA GPUs needs libdevice.")
+    built_ins = (lib / "clc/remangled-l64-signed_char.libspirv-nvptx64-nvidia-cuda.bc", maths)
     # Offsets to a range left SYCL in 2020, and serving them would double every kernel.
     compiler = ("-cc1", *target.options, "-fgpu-rdc", "-w", "-mllvm", "-enable-global-offset=false", "-x", "ir")
     linking = [part for library in built_ins for part in ("-mlink-builtin-bitcode", library)]
@@ -241,15 +242,3 @@ def _link(bitcode: Path, libraries: list[Path], constants: str, work: Path) -> N
     """Write linked_0.bc, with the list of its kernels and the properties that the runtime reads."""
     toolchain.call("llvm-link", "-only-needed", "--suppress-warnings", bitcode, *libraries, "-o", "all.bc", cwd=work)
     toolchain.call("sycl-post-link", *_POST_LINK, f"-spec-const={constants}", "-o", "linked.table", "all.bc", cwd=work)
-
-
-def _libdevice() -> Path:
-    """NVIDIA's maths functions."""
-    from cuda.pathfinder import find_bitcode_lib
-
-    try:
-        library = Path(find_bitcode_lib("device"))
-    except RuntimeError:
-        raise Unavailable("SYCL for NVIDIA GPUs needs libdevice. Run `pip install nvidia-nvvm`.") from None
-    dependencies.note_files([library], compilers=[library])
-    return library
