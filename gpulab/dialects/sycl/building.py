@@ -53,9 +53,8 @@ def kernel_executable(source: Source, target: Target) -> bytes:
             )
             toolchain.driver("-c", "-fPIE", "host.bc", "-o", "host.o", cwd=work)
             exports = "-Wl,--export-dynamic-symbol=gpulab_call_*,--export-dynamic-symbol=urEnqueueKernelLaunch"
-            _link(
-                source, target, work, "host.o", runner_object(), "-Wl,--wrap=main", exports, "-lur_loader", "-ldl", "-s"
-            )
+            runner = frontend.runner_object(), "-Wl,--wrap=main", exports, "-lur_loader", "-ldl"
+            _link(source, target, work, "host.o", *runner, "-s")
             return (work / "program").read_bytes()
 
     return cache.cached_bytes("sycl-kernels", toolchain.key(source, target.options), make)
@@ -89,12 +88,6 @@ def _link_flags(source: Source) -> list[str]:
             f"gpulab's SYCL compiler does not take {unknown[0]}. It compiles C++17, with -I, -D, -L and -l."
         )
     return list(filter(_FOR_THE_LINKER.fullmatch, flags))
-
-
-def runner_object() -> Path:
-    """The object file of native/runner."""
-    parts = toolchain.files_key("frontend.py", "native/runner/*")
-    return cache.cached_folder("sycl-runner", parts, frontend.runner_object, own=True) / "runner.o"
 
 
 def _link(source: Source, target: Target, work: Path, *options: str | Path) -> None:

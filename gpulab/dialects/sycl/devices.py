@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from gpulab.dialects.sycl import building, frontend, runtime, user_compiler
+from gpulab.dialects.sycl import frontend, runtime, user_compiler
 from gpulab.dialects.sycl.toolchain import DPCPP
 from gpulab.hardware import cuda
 from gpulab.model.device import Device, Missing
@@ -38,7 +38,7 @@ def install_runtime() -> None:
 def warm() -> None:
     """Build all that the simulator and a GPU need whatever the source. A sandbox cannot add it to the cache."""
     frontend.warm(frontend.PTX, frontend.X86)
-    building.runner_object()
+    frontend.runner_object()
     runtime.bridge()
 
 

@@ -116,10 +116,15 @@ def is_c(unit: Source) -> bool:
     return copies.name_of(unit.files[0]).endswith(".c")
 
 
-def runner_object(folder: Path) -> None:
-    """Write runner.o, which is host code alone."""
-    headers = ("-include-pch", precompiled_header(X86), *toolchain.CLIENT)
-    toolchain.call("clang", *_command(X86), *headers, "-emit-obj", RUNNER / "main.cpp", "-o", "runner.o", cwd=folder)
+def runner_object() -> Path:
+    """The object file of native/runner, which is host code alone."""
+
+    def build(folder: Path) -> None:
+        options = ("-include-pch", precompiled_header(X86), *toolchain.CLIENT, "-emit-obj")
+        toolchain.call("clang", *_command(X86), *options, RUNNER / "main.cpp", "-o", "runner.o", cwd=folder)
+
+    parts = toolchain.files_key("frontend.py", "native/runner/*")
+    return cache.cached_folder("sycl-runner", parts, build, own=True) / "runner.o"
 
 
 def _host_pass(source: Source, target: Target, folder: Path, *options: str) -> None:

@@ -23,10 +23,6 @@ class Function:
     namesakes: int  # how many kernels before it have its name
 
     @property
-    def line(self) -> int:
-        return self.definition.debug.number("line")
-
-    @property
     def caller(self) -> str:
         """The symbol that the runner looks up. It is the same whichever compiler saw the source."""
         return f"gpulab_call_{self.signature.name.partition('<')[0].encode('utf-8').hex()}_{self.namesakes}"
@@ -64,7 +60,8 @@ def find(text: str, source: Source, name: str | None = None) -> list[Function]:
         if wanted and definition.debug.file and _takes_queue(definition):
             try:
                 namesakes = sum(other.signature.name == definition.debug.name for other in found)
-                found.append(Function(_signature(definition), definition, namesakes))
+                signature = Signature(definition.debug.name, tuple(map(_argument, definition.variables()[1:])))
+                found.append(Function(signature, definition, namesakes))
             except CompileError as error:
                 if definition.debug.name == name:
                     raise
@@ -95,10 +92,6 @@ def _takes_queue(definition: ir.Definition) -> bool:
     if first is not None and first.tag == "reference_type":
         first = ir.bare(first["baseType"])
     return first is not None and ir.is_sycl(first, "queue")
-
-
-def _signature(definition: ir.Definition) -> Signature:
-    return Signature(definition.debug.name, tuple(map(_argument, definition.variables()[1:])))
 
 
 def _argument(variable: ir.Node) -> Parameter:

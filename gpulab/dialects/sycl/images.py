@@ -54,7 +54,8 @@ def image(source: Source, target: Target, units: Sequence[Source] = ()) -> Path:
             if target == frontend.SPIRV:
                 _spirv(bitcode, work)
             else:
-                _optimized_ptx(source, bitcode, target, work)
+                signatures = names.signatures(_ptx(source, bitcode, target, "-O3", work))
+                (work / "signatures.json").write_text(transport.to_json(signatures), encoding="utf-8")
             (work / "image.table").write_text("[Code|Properties|Symbols]\ncode|linked_0.prop|linked_0.sym\n", "ascii")
             kind = _SPIRV_IMAGE if target == frontend.SPIRV else ("-target=nvptx64",)
             wrapping = (f"-host={toolchain.HOST}", *kind, "-kind=sycl", "-batch", "image.table")
@@ -142,11 +143,6 @@ def _with_overruns_kept(text: str) -> str:
         return f'  {name} = call i64 asm "mov.b64 $0, {index};", "=l"()\n{step}{name}'
 
     return _CONSTANT_INDEX.sub(hide, text)
-
-
-def _optimized_ptx(source: Source, bitcode: Path, target: Target, work: Path) -> None:
-    module = _ptx(source, bitcode, target, "-O3", work)
-    (work / "signatures.json").write_text(transport.to_json(names.signatures(module)), encoding="utf-8")
 
 
 def _ptx(source: Source, bitcode: Path, target: Target, level: str, work: Path) -> ir.Module:

@@ -103,9 +103,6 @@ class Module:
             self._nodes[name] = Node(self, name, *self._raw[name])
         return self._nodes.get(name, self._nodes[""])
 
-    def nodes(self, kind: str) -> list[Node]:
-        return [self.node(name) for name, (each, _) in self._raw.items() if each == kind]
-
     def definitions(self) -> list[Definition]:
         return [
             Definition(head, symbol, _split(parameters), self.node(debug), body)

@@ -85,8 +85,8 @@ def _caller(function: functions.Function, address: str) -> str:
     """An error in it is reported at the function's own line."""
     call = f"::gpulab::call({address}, gpulab_arguments);"
     text = f'extern "C" void {function.caller}(void** gpulab_arguments) {{ {call} }}'
-    file = function.definition.debug.file
-    return copies.marked(File(file and file.name, text), function.line)
+    debug = function.definition.debug
+    return copies.marked(File(debug.file and debug.file.name, text), debug.number("line"))
 
 
 def _disassembled(source: Source, compiler: Compiler, kind: str, work: Path, options: tuple[str, ...]) -> str:
