@@ -39,14 +39,11 @@ def described(code: host.Code, description: bytes) -> host.Code:
 
 def without_lines(description: bytes) -> str:
     """Nothing, for a kernel of ILGPU's own."""
-    kernel = json.loads(description or b"{}")
+    if json.loads(description or b"{}").get("library"):
+        return ""
     return (
-        ""
-        if kernel.get("library")
-        else (
-            "ILGPU gave this kernel no C# lines, so its findings and costs have none. They need the assembly's "
-            ".pdb file beside it, the source where it was built, and a start by `gpulab exec -- dotnet`."
-        )
+        "ILGPU gave this kernel no C# lines, so its findings and costs have none. They need the assembly's "
+        ".pdb file beside it, the source where it was built, and a start by `gpulab exec -- dotnet`."
     )
 
 

@@ -174,7 +174,7 @@ class Bindings:
             return
         array, moderngl = images.texels(value), self._context.moderngl
         height, width, channels = array.shape
-        storage = images.storage(slot.member.type_name, array)
+        storage = images.formats(slot.member.type_name)[array.dtype.name]
         format = _SIGNED_NORMALIZED[storage] + channels - 1 if storage in _SIGNED_NORMALIZED else 0
         texture = moderngl.texture(
             (width, height), channels, aliasing.raw(array), dtype=storage, internal_format=format

@@ -123,13 +123,9 @@ def _machine_vendor_files() -> list[str]:
     if not any("nvidia" in name for name in by_name) and _has_nvidia_driver():
         text = json.dumps({"file_format_version": "1.0.0", "ICD": {"library_path": _NVIDIA_DRIVER}})
         name = "10_nvidia.json"
-        folder = cache.cached_folder("egl", (text,), lambda new: _write(new / name, text), own=True)
+        folder = cache.cached_folder("egl", (text,), lambda new: (new / name).write_text(text, "utf-8"), own=True)
         by_name[name] = str(folder / name)
     return [by_name[name] for name in sorted(by_name)]
-
-
-def _write(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8")
 
 
 def _has_nvidia_driver() -> bool:

@@ -38,16 +38,16 @@ def texels(value: NDArray[Any] | Texture) -> NDArray[Any]:
     return array if array.ndim == 3 else np.atleast_2d(array)[..., np.newaxis]
 
 
-def storage(type_name: str, array: NDArray[Any]) -> str:
-    """ModernGL's name for the format in which this type reads this array."""
-    return _formats(type_name)[array.dtype.name]
+def formats(type_name: str) -> dict[str, str]:
+    """The types of array that this type of image or sampler reads, and ModernGL's name for each as a format."""
+    return _STORAGE[TYPE.sub(r"\1", type_name)]
 
 
 def check(name: str, type_name: str, format: str, value: NDArray[Any] | Texture, longest_side: int) -> None:
     """Refuse an array that the image or sampler cannot hold."""
     array, declared = texels(value), f"`{type_name} {name}`"
-    if array.dtype.name not in _formats(type_name):
-        known = list(_formats(type_name))
+    known = list(formats(type_name))
+    if array.dtype.name not in known:
         raise LaunchError(
             f"{declared} holds {', '.join(known)}, not {array.dtype}. Convert it with .astype(np.{known[0]})."
         )
@@ -63,8 +63,3 @@ def check(name: str, type_name: str, format: str, value: NDArray[Any] | Texture,
         raise LaunchError(f"{declared}{stated} needs an array of shape {wanted}, but got {shape}.")
     if not array.size or max(array.shape[:2]) > longest_side:
         raise LaunchError(f"{declared} has the shape {shape}, but each side must be from 1 to {longest_side}.")
-
-
-def _formats(type_name: str) -> dict[str, str]:
-    match = TYPE.fullmatch(type_name)
-    return _STORAGE[match[1] if match else ""]
