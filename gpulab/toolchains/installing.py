@@ -4,13 +4,12 @@ The child keeps rattler's event loop out of the notebook's, and an interrupt can
 """
 
 import codecs
-import contextlib
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
@@ -44,8 +43,8 @@ def ensure(toolchain: Toolchain) -> Path:
     if found := find(toolchain):
         return found
     if not toolchain.supported:
-        need = f", which it needs to {toolchain.purpose}" if toolchain.purpose else ""
-        raise WrongPlatform(f"gpulab has no {toolchain.name} for {this_platform()}{need}. {way_round()}")
+        lack = f"gpulab has no {toolchain.name} for {this_platform()}"
+        raise WrongPlatform(f"{lack}, which it needs to {toolchain.purpose}. {way_round()}")
     prefix = cache.root() / cache.TOOLCHAINS / toolchain.folder_name
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -61,21 +60,16 @@ def ensure(toolchain: Toolchain) -> Path:
     return prefix
 
 
-@contextlib.contextmanager
-def _locked(toolchain: Toolchain, prefix: Path) -> Iterator[None]:
+def _locked(toolchain: Toolchain, prefix: Path) -> AbstractContextManager[object]:
     """One installer at a time. The system frees the lock of a process that dies."""
     import filelock
 
     lock = filelock.FileLock(prefix.with_name(f".{prefix.name}.lock"))
     try:
-        lock.acquire(timeout=0)
+        return lock.acquire(timeout=0)
     except filelock.Timeout:
         _say(f"Waiting for another notebook or terminal to finish installing {toolchain.name}.\n")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+        return lock.acquire()
 
 
 def _fill(toolchain: Toolchain, staging: Path, prefix: Path) -> None:
@@ -93,7 +87,7 @@ def _download(toolchain: Toolchain, staging: Path, prefix: Path) -> None:
     """Run download.py, and pass on what it prints."""
     channel, environment = network.settings()
     request = {
-        "title": toolchain.name + _purpose(toolchain),
+        "title": f"{toolchain.name} to {toolchain.purpose}",
         "channel": channel,
         "specs": toolchain.specs,
         "staging": str(staging),
@@ -121,14 +115,10 @@ def _download(toolchain: Toolchain, staging: Path, prefix: Path) -> None:
             child.wait()
 
 
-def _purpose(toolchain: Toolchain) -> str:
-    return f" to {toolchain.purpose}" if toolchain.purpose else ""
-
-
 def _failure(toolchain: Toolchain, kind: str, detail: str) -> Unavailable:
     specs = ", ".join(toolchain.specs)
     return Unavailable(
-        f"gpulab needs {toolchain.name} ({specs}){_purpose(toolchain)}, and could not install it:\n"
+        f"gpulab needs {toolchain.name} ({specs}) to {toolchain.purpose}, and could not install it:\n"
         f"  {network.without_secrets(detail)}\n{_ADVICE[kind].format(cache=cache.root())}"
     )
 

@@ -32,8 +32,8 @@ class Toolchain:
 
     name: str
     specs: tuple[str, ...]  # conda match specs, each with a range of versions
-    purpose: str = ""  # ends the sentence "gpulab needs it to ..."
-    provides: tuple[str, ...] = ()  # glob patterns that a whole prefix matches
+    purpose: str  # ends the sentence "gpulab needs it to ..."
+    provides: tuple[str, ...]  # glob patterns that a whole prefix matches
     platforms: tuple[str, ...] = ("linux-64", "linux-aarch64")
 
     @property
