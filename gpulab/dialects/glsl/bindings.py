@@ -51,9 +51,9 @@ class Bindings:
         ]
         self._guarded = _unmeasured(shader) if self._device.kind == "cpu" else []
         self._whole_buffers([slot for slot in shader.slots if slot.is_whole_buffer], launch, writable)
-        for slots in shader.blocks():
-            if not slots[0].is_whole_buffer:
-                self._packed_block(slots, launch, writable)
+        packed = (slot for slot in shader.slots if slot.declaration.block and not slot.is_whole_buffer)
+        for _, slots in itertools.groupby(packed, lambda slot: slot.declaration):
+            self._packed_block(list(slots), launch, writable)
         for slot in shader.slots:
             value = launch.arguments[slot.argument]
             if slot.placed is None:

@@ -50,14 +50,6 @@ class Interface:
     signature: Signature
     slots: tuple[Slot, ...]
 
-    def blocks(self) -> list[list[Slot]]:
-        """The slots of each buffer block and uniform block."""
-        blocks: dict[str, list[Slot]] = {}
-        for slot in self.slots:
-            if slot.declaration.block:
-                blocks.setdefault(slot.declaration.block, []).append(slot)
-        return list(blocks.values())
-
 
 @lru_cache(maxsize=64)
 def read(source: Source) -> Interface:
