@@ -67,7 +67,7 @@ class Reader:
     def _count(self, node: Any) -> int:
         with contextlib.suppress(*expressions.ERRORS):
             if isinstance(value := expressions.evaluate(node, self._constants), int) and 0 <= value < 1 << 31:
-                return value
+                return int(value)
         written = " ".join(self._text[node.meta.start_pos : node.meta.end_pos].split())
         raise Unreadable(node.meta.line, f"gpulab cannot work out `{written[:80]}`. Write it as a plain number.")
 
@@ -91,7 +91,8 @@ class Reader:
             x, y, z = (qualifiers.get(name, 1) for name in names)
             if not all(isinstance(size, int) and size for size in (x, y, z)):
                 raise Unreadable(line, "Each local size must be at least 1.")
-            self.local_size = self._constants["gl_WorkGroupSize"] = (x, y, z)
+            self.local_size = (x, y, z)
+            self._constants["gl_WorkGroupSize"] = expressions.converted(self.local_size, "uvec3")
 
     def _type_name(self, type: Any) -> str:
         """A struct is defined on the way."""
@@ -146,8 +147,10 @@ class Reader:
                     value = self._initial(member, initial)
                     self.declarations.append(Declaration(storage, (member,), name.line, qualifiers, initial=value))
                 elif "const" in qualifiers and initial:
-                    constant = expressions.evaluate(initial, self._constants)
-                    self._constants[str(name)] = float(constant) if type_name in ("float", "double") else constant
+                    self._constants[str(name)] = self._value(initial, type_name)
+
+    def _value(self, node: Any, type_name: str) -> Any:
+        return expressions.converted(expressions.evaluate(node, self._constants), type_name)
 
     def _initial(self, member: Member, node: Any) -> float | tuple[float, ...] | None:
         """The initial value of a scalar, a vector or a row of either, where it is plain arithmetic."""
@@ -156,10 +159,8 @@ class Reader:
             return None
         try:
             items = expressions.items(node) if member.shape else [node]
-            values = [expressions.evaluate(item, self._constants) for item in items]
+            values = [self._value(item, member.type_name) for item in items]
             flat = tuple(+number for value in values for number in (value if form[1] else [value]))
         except expressions.ERRORS:
             return None
-        if member.type_name.startswith("u"):
-            flat = tuple(number % (1 << 32) for number in flat)
         return (flat or None) if member.shape or form[1] else flat[0]

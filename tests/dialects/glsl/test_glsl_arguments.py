@@ -324,3 +324,29 @@ def test_a_uniform_with_an_initial_value_may_be_left_out(kind):
     assert a.tolist() == [0.5, 3, -1, 63]
     shader.run(a, 8, args={"on": False}, grid=1, device=kind)
     assert a.tolist() == [8, 0, -1, 63]
+
+
+@pytest.mark.parametrize(
+    "kind, expression, value",
+    [
+        ("uint", "~0u >> 30", 3),
+        ("uint", "EVERY / 2", 2**31 - 1),
+        ("uint", "max(1u, -1)", 2**32 - 1),
+        ("int", "0xFFFFFFFF", -1),
+        ("int", "-8 >> 1u", -4),
+        ("int", "int(1u > -1)", 0),
+        ("int", "-7 / 2", -3),
+        ("double", "gl_WorkGroupSize.x - 2", 2**32 - 1),
+        ("float", "PAIR.y / 2", 1.5),
+    ],
+)
+def test_an_initial_value_follows_the_types_of_glsl(kind, expression, value):
+    kernel = shader(f"""
+        buffer A {{ {kind} a[]; }};
+        const uint EVERY = -1;
+        const vec2 PAIR = ivec2(1, 3);
+        uniform {kind} given = {expression};
+        void main() {{ a[0] = given; a[1] = {expression}; }}""")
+    both = np.zeros(2, {"uint": "u4", "int": "i4", "float": "f4", "double": "f8"}[kind])
+    kernel.run(both, grid=1, device="cpu")
+    assert both.tolist() == [value, value]
