@@ -1,6 +1,5 @@
 """From a learner's text to its kernels."""
 
-import os
 import re
 import uuid
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from gpulab.model.errors import CompileError
 from gpulab.model.launch import Launch
 from gpulab.model.signatures import Parameter, Signature
 from gpulab.model.source import Source
+from gpulab.toolchains.disk import working_folder
 
 _PLAIN_INCLUDE = re.compile(r'#[ \t]*include[ \t]*"')  # such a header is in the Source, so a change to it is seen
 
@@ -21,7 +21,7 @@ def compile(source: Source, name: str | None = None) -> list[Compiled]:
     """Every kernel in the source, or the one named."""
     # A device's compiler reads the headers itself, and drivers cache its work by the text alone.
     reads = toolchain.may_read_files(device_code(source).text)
-    products = {"folder": source.folder or os.getcwd(), "unique": f"\n// {uuid.uuid4()}\n"} if reads else {}
+    products = {"folder": source.folder or working_folder(), "unique": f"\n// {uuid.uuid4()}\n"} if reads else {}
     signatures = _signatures(source, products)
     if not signatures:
         raise CompileError("The source has no kernel. One begins `kernel void name(global float* a, ...)`.")

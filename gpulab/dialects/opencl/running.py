@@ -66,7 +66,7 @@ def build_source(
     """If it may read files, `reading` has its "folder", and a "unique" text that defeats the driver's cache."""
     defines = f"{source.define_lines}#line 1\n" * bool(source.defines)  # drivers differ in how they would read a -D
     if "folder" in reading:
-        os.chdir(reading["folder"])
+        os.chdir(reading["folder"] if os.path.isdir(reading["folder"]) else os.sep)  # it may have been deleted
         folders = [os.path.dirname(source.files[0].name or "") or os.curdir, *source.include]
         options += tuple(f'-I "{folder}"' if " " in folder else f"-I {folder}" for folder in folders)
     return build(before + defines + device_code(source).text + after + reading.get("unique", ""), address, *options)

@@ -162,6 +162,25 @@ def test_one_array_as_constant_and_as_global(device):
 
 
 @on("opencl")
+def test_a_constant_array_that_reaches_a_written_one_through_a_third(device):
+    a = np.arange(1024, dtype=np.int32)
+    kernel = opencl("kernel void k(constant int* c, global const int* g, global int* w) { *w = c[1] + *g; }")
+    launch(kernel, a[:300], a[256:600], a[512:], global_size=1, device=device)
+    assert a[512] == 257
+
+
+@on("opencl")
+def test_a_header_is_read_after_the_working_folder_has_been_deleted(device, tmp_path, monkeypatch):
+    (tmp_path / "four.h").write_text("#define FOUR 4\n", encoding="utf-8")
+    (folder := tmp_path / "course").mkdir()
+    monkeypatch.chdir(folder)
+    folder.rmdir()
+    kernel = opencl(f'#include "{tmp_path}/four.h"\nkernel void k(global int* a) {{ *a = FOUR; }}')
+    launch(kernel, a := np.zeros(1, np.int32), global_size=1, device=device)
+    assert a[0] == 4
+
+
+@on("opencl")
 def test_images(device):
     kernel = opencl("""constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
     kernel void shift(read_only image2d_t in, write_only image2d_t out) {
