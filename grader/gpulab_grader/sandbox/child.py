@@ -98,7 +98,9 @@ def serve(dialect: str) -> None:
                 os.dup2(replies.fileno(), 1)
                 os.execve(sys.executable, sys.orig_argv, os.environ)
         except errors.Error as error:
-            kind = "Unavailable" if isinstance(error.__context__, subprocess.TimeoutExpired) else type(error).__name__
+            kind = next(each.__name__ for each in type(error).__mro__ if each.__module__ == errors.__name__)
+            if isinstance(error.__context__, subprocess.TimeoutExpired):
+                kind = "Unavailable"
             reply = {"error": kind, "message": str(error)}
             if isinstance(error, errors.CompileError):
                 reply |= {"line": error.line, "cause": error._cause, "file": error.file}

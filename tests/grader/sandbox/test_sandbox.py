@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 from gpulab_grader import grade, sandbox
-from gpulab_grader.sandbox import USUAL_LIMITS, Limits, Sandbox, visible
+from gpulab_grader.sandbox import USUAL_LIMITS, Limits, Sandbox, pipeline, visible
 
 from gpulab import toolchains
 from gpulab.model.errors import Unavailable
@@ -180,3 +180,9 @@ def test_with_no_sandbox_nothing_runs(monkeypatch, tmp_path):
     report = grade("vector-add", f"open({str(tmp_path / 'ran')!r}, 'w')", "numba")
     assert (report.verdict, report.score) == ("ungraded", None)
     assert "--sandbox none" in report.feedback and not (tmp_path / "ran").exists()
+
+
+def test_a_tools_own_kind_of_failure_is_not_the_learners():
+    code = "from gpulab import Unavailable\nclass ToolFailure(Unavailable): ...\nraise ToolFailure('It broke.')"
+    with pipeline.opened("auto", [], USUAL_LIMITS) as confined, pytest.raises(Unavailable, match=r"^It broke"):
+        confined._ask(str, exec, (code, {}), 60, gpu=False)
