@@ -27,14 +27,16 @@ class _Watching(Session):
 
 def used(submission: Submission, results: list[CaseResult], words: Vocabulary, instructions: int) -> set[str]:
     """Those of `FEATURES` that show in any of the results. The code is that which the largest of them launches."""
-    traced = [(each.problem, each.outcome.trace) for each in results if each.outcome and each.outcome.trace]
+    traced = [each for each in results if each.outcome and each.outcome.trace]
     if not traced:
         return set()
-    counters = sum((trace.counters for _, trace in traced), Counters())
+    counters = sum((each.trace.counters for each in traced), Counters())
     calls = {call for each in results if each.outcome for call in each.outcome.library_calls}
-    session = _Watching(submission.source, words, sim.Options(instructions=instructions))
+    largest = max(traced, key=lambda result: result.problem.size)
+    # Only a trace goes on past a stray access.
+    session = _Watching(submission.source, words, sim.Options(tracing=not largest.passed, instructions=instructions))
     session.code = {}
-    submission.simulate_in(session, max((problem for problem, _ in traced), key=lambda problem: problem.size))
+    submission.simulate_in(session, largest.problem)
     code = re.sub(r"//.*", "", "\n".join(f"{name}\n{text}" for name, text in session.code.items()))
     return {
         name

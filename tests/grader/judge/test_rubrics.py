@@ -86,8 +86,9 @@ def graded(folder, old="", new="", student="ann"):
             "uses shuffles",
         ),
         ("{\n    // BEGIN", "{ oops\n    // BEGIN", "compile-error", [0] * 7, "Scale: no case could be run"),
+        ("- I];", "- I]; if (I == 599) out[n] = 0;", "unsafe", [2, 0, 1, 1, 0, 0, 0], "out of bounds"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_each_item_earns_its_own_points(folder, old, new, verdict, earned, words):
     report = graded(folder, old, new)
