@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from gpulab.sim import SIMULATOR
 from gpulab.toolchains import cache
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.errors import BadExercise
@@ -41,8 +42,6 @@ def measured(kind: str, folder: Folder, dialect: str, measure: Callable[[Submiss
 
 def passing(folder: Folder, solution: Submission, problem: Problem) -> CaseResult:
     """Raises `BadExercise` unless the solution passes this case."""
-    from gpulab.sim import SIMULATOR
-
     if not (result := run_case(solution, problem, SIMULATOR)).passed:
         raise BadExercise(f"The solution of {folder.name} fails with {problem.label}. Run `gpulab verify`.")
     return result

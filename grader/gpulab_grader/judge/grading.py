@@ -12,6 +12,7 @@ from typing import Any
 from gpulab import dialects
 from gpulab.model.errors import CompileError, Error, KernelFault, KernelTimeout
 from gpulab.runtime import sources
+from gpulab.sim import SIMULATOR
 from gpulab_grader.exercise import catalog, on_disk, projects
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.errors import Misuse
@@ -62,8 +63,6 @@ def grade(
         open_pipeline = partial(opened, sandbox, [*private, folder.path, *catalog.search_path()], _limits, _spares)
         with open_pipeline() as pipeline:
             report = _best(folder, readings(folder, source, dialect, pipeline), blank, open_pipeline, device)
-    except Misuse:
-        raise
     except Exception as error:
         report = replace(_failed(folder, blank, error), _grounds=error)
     report = report if _keeps_grounds else replace(report, _grounds=())
@@ -92,10 +91,8 @@ def _best(
         try:
             submission = way()
             runs_host_code = submission.has_host_code
-            steps = Grading(folder, submission, blank, open_pipeline)
+            steps = Grading(submission, blank, open_pipeline)
             report = replace(steps.finish(device), _grounds=steps.results)
-        except Misuse:
-            raise
         except Exception as error:
             report = replace(_failed(folder, blank, error), _grounds=error)
         else:
@@ -146,8 +143,6 @@ def check_device(device: str | None) -> None:
 
 
 def _blank(folder: Folder, dialect: str, seed: int | None, device: str | None) -> Report:
-    from gpulab.sim import SIMULATOR
-
     check_device(device)
     if seed is not None and not (isinstance(seed, int) and seed >= 0):
         raise Misuse(f"The seed must be a whole number, 0 or more, not {seed!r}.")
@@ -156,7 +151,9 @@ def _blank(folder: Folder, dialect: str, seed: int | None, device: str | None) -
 
 
 def _failed(folder: Folder, blank: Report, error: Exception) -> Report:
-    """The report of a grading that could not get through its cases."""
+    """The report of a grading that could not get through its cases. A `Misuse` is raised again."""
+    if isinstance(error, Misuse):
+        raise error
     for kind, verdict in _BEFORE_ANY_CASE.items():
         if isinstance(error, kind) and not isinstance(error, sources.TooLarge):
             remark = Remark(str(error), listing="\n" in str(error))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from gpulab import sim
 from gpulab.model.errors import KernelFault, KernelTimeout, LaunchError, Unavailable
-from gpulab.model.vocabulary import Vocabulary
 from gpulab.sim.session import Session
 from gpulab_grader.exercise.problems import Arrays, Problem
 from gpulab_grader.judge.cases import CaseResult
@@ -37,7 +36,7 @@ _UNSURE = (
 )
 
 
-def check(submission: Submission, result: CaseResult, words: Vocabulary, instructions: int) -> tuple[str, str] | None:
+def check(submission: Submission, result: CaseResult) -> tuple[str, str] | None:
     """The mistake, and a sentence about it. Raises `Unavailable` where only a person can tell."""
     assert result.outcome and result.outcome.trace
     problem, right = result.problem, result.problem.unguarded(result.outcome.after, result.problem.outputs)
@@ -45,15 +44,17 @@ def check(submission: Submission, result: CaseResult, words: Vocabulary, instruc
     inputs, is_small = [] if is_program else _large_inputs(problem), sum(a.nbytes for a in right.values()) < 4 * _LARGE
     if not right or (is_small and not (inputs or is_program)):
         return None
+    options = sim.Options(instructions=submission.exercise.instructions)
 
     def run(hide_results: bool) -> tuple[bool | None, bool]:
         """Is the answer right (None if the program did not get to its end), and was it ever on the device?"""
-        session = _Hiding(submission.source, words, sim.Options(instructions=instructions))
+        session = _Hiding(submission.source, submission.words, options)
         hidden = replace(problem, before=session.hide(problem, inputs, right, hide_results))
         try:
-            after = problem.unguarded(submission.simulate_in(session, hidden).after, problem.outputs)
+            outcome = submission.simulate_in(session, hidden, session.hear_library)
         except (KernelFault, KernelTimeout, LaunchError):
             return None, session.had_answer
+        after = problem.unguarded(outcome.after, problem.outputs)
         for array in after.values():
             session.reveal(array)
         return _mostly_right(problem, after, right), session.had_answer
@@ -117,16 +118,14 @@ class _Hiding(Session):
             super().launch(*arguments, **options)
         self._close()
 
-    def library_begins(self) -> None:
+    def hear_library(self, has_ended: bool) -> None:
         """Its work cannot be left out as a kernel's can. So it is given zeros, and what it writes is undone."""
-        self._open()
-        for array, _, _ in () if self._inputs.size else self._opened:
-            _bits(array)[:] = 0
-
-    def library_ends(self) -> None:
+        if not has_ended:
+            self._open()
         for array, old, _ in () if self._inputs.size else self._opened:
-            _bits(array)[:] = old
-        self._close()
+            _bits(array)[:] = old if has_ended else 0
+        if has_ended:
+            self._close()
 
     def _open(self) -> None:
         """Reveal every array. Two allocations may be one."""

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
-from gpulab import dialects
 from gpulab.model.device import Device
 from gpulab.model.errors import CompileError, Error, NotSimulated, Unavailable
 from gpulab.model.results import duration
@@ -30,11 +29,11 @@ _MOST_THREADS = 1024  # in a block
 class Grading:
     """What the steps have found so far."""
 
-    def __init__(self, folder: Folder, submission: Submission, blank: Report, open_pipeline: OpenPipeline) -> None:
-        self.open_pipeline = open_pipeline
-        self.folder, self.exercise, self.submission, self.report = folder, folder.exercise, submission, blank
-        self.words = dialects.get(blank.dialect).vocabulary
-        self.problems = [make_problem(folder, case, blank.seed) for case in cases_of(folder)]
+    def __init__(self, submission: Submission, blank: Report, open_pipeline: OpenPipeline) -> None:
+        self.submission, self.report, self.open_pipeline = submission, blank, open_pipeline
+        self.folder, self.exercise, self.words = submission.folder, submission.exercise, submission.words
+        self.problems = [make_problem(self.folder, case, blank.seed) for case in cases_of(self.folder)]
+        self.largest = max((p for p in self.problems if not p.case.hidden), key=lambda problem: problem.size)
         self.results: list[CaseResult] = []
         self.notes: list[Remark] = []
         self.extra_groups: list[Group] = []
@@ -117,7 +116,7 @@ class Grading:
         if self.submission.has_host_code and not found and not self.exercise.host_may_compute:
             from gpulab_grader.judge import host_work
 
-            found = host_work.check(self.submission, largest, self.words, self.exercise.instructions)
+            found = host_work.check(self.submission, largest)
         if found:
             self.results = [
                 replace(result, verdict="wrong-answer", mistake=found[0], complaint=found[1])
@@ -174,7 +173,7 @@ class Grading:
     def _check_speed(self) -> None:
         from gpulab_grader.judge import speed
 
-        result, timed = speed.of_answer(self.folder, self.report.dialect, self.submission, self.report.seed)
+        result, timed = speed.of_answer(self.submission, self.report.seed)
         self._add_extra(speed.GROUP, [result] if result else [])
         self.notes += [Remark(str(timed))] * bool(timed)
         self.report = replace(self.report, speed=None if isinstance(timed, str) else timed)
@@ -193,9 +192,8 @@ class Grading:
 
     def _run_large(self, device: Device) -> None:
         name = f"larger cases on the {device.kind.upper()}"
-        largest = max((p for p in self.problems if not p.case.hidden), key=lambda problem: problem.size)
-        cases = [Case(name, sizes, place=i) for i, sizes in enumerate(self.exercise.gpu_cases or [largest.case.sizes])]
-        large = [make_problem(self.folder, case, self.report.seed) for case in cases]
+        sizes = self.exercise.gpu_cases or [self.largest.case.sizes]
+        large = [make_problem(self.folder, Case(name, each, place=i), self.report.seed) for i, each in enumerate(sizes)]
         timed = device.kind == "gpu"
         results = [run_case(self.submission, problem, device, timed and problem is large[-1]) for problem in large]
         self._check_solution_runs(results)
@@ -218,7 +216,7 @@ class Grading:
             verdict, said = "compile-error", feedback.Feedback((Remark(str(self.misfit), True),), "compile error")
         else:
             verdict = min((result.verdict for result in self.results), key=VERDICTS.index)
-            said = feedback.explain(self.results, self.submission, self.words, self.exercise.launch_line == "refused")
+            said = feedback.explain(self.results, self.submission)
         wasteful = [costs.label(rule) for rule in self.exercise.cost if rule in self.costs.broken]
         waste = spread.MISTAKE if self.serial else f"too many {wasteful[0]}" if wasteful else ""
         share = self.exercise.inefficient_share if waste else 1
@@ -257,7 +255,7 @@ class Grading:
         if any(item.uses or item.avoids for item in items) and not self.report.device_alone:
             from gpulab_grader.judge import structure
 
-            used = structure.used(self.submission, self.results, self.words, self.exercise.instructions)
+            used = structure.used(self.submission, self.results)
         alone = {} if self.right else {item.kernel: self._fails_alone(item.kernel) for item in items if item.kernel}
         facts = rubric.Facts(groups, self.extra_groups, self.costs.broken, used, self.report.speed, alone)
         points = rubric.points(self.exercise, facts)
@@ -275,7 +273,6 @@ class Grading:
             return None
         others, failed = submission_of(self.folder, solution, self.report.dialect, TRUSTED), set[str]()
         assert isinstance(others, KernelSubmission)
-        largest = max((p for p in self.problems if not p.case.hidden), key=lambda problem: problem.size)
         for problem in (problem for problem in self.problems if problem.case.group not in failed):
             try:
                 result = judged(partial(own.simulate_among, others, kernel, problem), problem, self.report.device)
@@ -283,7 +280,7 @@ class Grading:
                 return {problem.case.group for problem in self.problems}
             if not result.passed:
                 failed.add(problem.case.group)
-            elif problem is largest and self.exercise.min_threads > 1 and problem.size > _WORTH_SHARING:
+            elif problem is self.largest and self.exercise.min_threads > 1 and problem.size > _WORTH_SHARING:
                 self.serial = self.serial or spread.check(self.folder, self.report.dialect, result)[:1]
         return failed
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gpulab.model.errors import Error
 from gpulab.runtime.sources import without_comments
+from gpulab.sim import SIMULATOR
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.languages import LAUNCH_LINE, solution_spans
 from gpulab_grader.exercise.problems import Case, make_problem
@@ -99,8 +100,6 @@ def verdict(folder: Folder, dialect: str, mutant: Mutant, seed: int = 1) -> str:
 
 def counterexample(folder: Folder, dialect: str, mutant: Mutant, tries: int = 20) -> str | None:
     """A second opinion on a survivor: other sizes and seeds on which the solution is right and the mutant is not."""
-    from gpulab.sim import SIMULATOR
-
     solution, changed = (
         submission_of(folder, source, dialect, TRUSTED) for source in (folder.solution(dialect) or "", mutant.source)
     )

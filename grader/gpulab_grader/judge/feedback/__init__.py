@@ -40,7 +40,7 @@ def findings_of(results: Sequence[CaseResult]) -> tuple[Finding, ...]:
     return tuple(sorted(found.values(), key=lambda finding: finding.severity != "error"))
 
 
-def explain(results: Sequence[CaseResult], submission: Submission, words: Vocabulary, fixed_launch: bool) -> Feedback:
+def explain(results: Sequence[CaseResult], submission: Submission) -> Feedback:
     """About the smallest case that fails, and then about any worse verdict that a larger one has."""
     failures = sorted((result for result in results if not result.passed), key=smallest_first)
     if not failures:
@@ -48,20 +48,20 @@ def explain(results: Sequence[CaseResult], submission: Submission, words: Vocabu
     # That is not about one case, and costs every mark, so it comes before whatever else went wrong.
     not_shared = [result for result in failures if result.mistake in (ON_THE_HOST, NOT_PARALLEL)]
     others = [result for result in failures if result not in not_shared]
-    said = _about(others, submission, words, fixed_launch) if others else Feedback()
+    said = _about(others, submission) if others else Feedback()
     if not_shared:
         return Feedback((Remark(not_shared[0].complaint), *said.remarks), not_shared[0].mistake, said.picture)
     return said
 
 
-def _about(failures: Sequence[CaseResult], submission: Submission, words: Vocabulary, fixed_launch: bool) -> Feedback:
+def _about(failures: Sequence[CaseResult], submission: Submission) -> Feedback:
     """The smallest comes first."""
     result, worst = failures[0], min(failures, key=lambda result: VERDICTS.index(result.verdict))
     if result.problem.case.hidden:
         return Feedback(_hidden(worst), "a hidden case")
-    remarks, mistake, picture = _facts("The smallest failing case is {}.", result, fixed_launch), result.mistake, ""
+    remarks, mistake, picture = _facts("The smallest failing case is {}.", result, submission), result.mistake, ""
     if _is_plain(result):
-        sentence, mistake, detail, picture = _wrong_values(failures, submission, words)
+        sentence, mistake, detail, picture = _wrong_values(failures, submission)
         causes = _causes(list(filter(_is_plain, failures)), mistake)
         if causes and mistake in ("not a number", _UNKNOWN[0]):  # where its sentence is only a guess
             sentence, mistake = "", causes[0].kind
@@ -79,7 +79,7 @@ def _about(failures: Sequence[CaseResult], submission: Submission, words: Vocabu
         place = Place(errors[0].file, errors[0].line or 0)
         follows = f"With {worst.problem.label}, {place} also uses a value that nothing has set. Mend the above first."
         return Feedback((*remarks, Remark(follows)), mistake, picture)
-    remarks += _facts("It does worse with {}.", worst, fixed_launch)
+    remarks += _facts("It does worse with {}.", worst, submission)
     return Feedback(tuple(dict.fromkeys(remarks)), worst.mistake, picture)
 
 
@@ -94,15 +94,13 @@ def _causes(failures: Sequence[CaseResult], pattern: str) -> list[Finding]:
     return [finding for finding in findings_of(failures) if finding.kind not in harmless]
 
 
-def _wrong_values(
-    failures: Sequence[CaseResult], submission: Submission, words: Vocabulary
-) -> tuple[str, str, str, str]:
+def _wrong_values(failures: Sequence[CaseResult], submission: Submission) -> tuple[str, str, str, str]:
     """A pattern's sentence and its name, the first wrong element, and the picture."""
     from gpulab.views.verdicts import elements_svg
 
     result, plain = failures[0], list(filter(_is_plain, failures))
     # A pattern shows best in a large case, and the details in a small one.
-    large, small = (_evidence(each, words) for each in (plain[-1], result))
+    large, small = (_evidence(each, submission.words) for each in (plain[-1], result))
     assert small is not None and result.outcome is not None
     mistake, sentence = (large and patterns.recognise(large)) or patterns.recognise(small) or _UNKNOWN
     if mistake == "never written" and result.outcome.transfers.get("copies_to_host") == 0:
@@ -123,7 +121,7 @@ def _printed(result: CaseResult) -> list[Remark]:
     return [Remark("In that case it printed:"), Remark(printed[:_MOST_PRINTED].rstrip() + cut, listing=True)]
 
 
-def _facts(opening: str, result: CaseResult, fixed_launch: bool) -> list[Remark]:
+def _facts(opening: str, result: CaseResult, submission: Submission) -> list[Remark]:
     """Which case it is, and what was reported of it."""
     place = "" if result.device.kind == "sim" else f", on {result.device.name}"
     remarks = [Remark(opening.format(f"{result.problem.label or 'the first'}{place}"))]
@@ -133,6 +131,7 @@ def _facts(opening: str, result: CaseResult, fixed_launch: bool) -> list[Remark]
     if any(finding._advice == "no_size" for finding in result.findings) and not (
         result.outcome and result.outcome.own_launch
     ):
+        fixed_launch = submission.exercise.launch_line == "refused"
         how = "give the array a fixed size" if fixed_launch else "ask in a comment line: `launch: shared_bytes=1024`"
         remarks.append(Remark(f"Here the exercise makes the launch, so {how}."))
     return remarks + [Remark(note) for note in (result.outcome.notes if result.outcome else ())]

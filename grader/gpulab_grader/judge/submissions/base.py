@@ -1,20 +1,23 @@
 """What the judge asks of a submission, whether it is kernels alone or has host code too."""
 
-from collections.abc import Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
+from gpulab import dialects, sim
 from gpulab.model.device import Device
 from gpulab.model.errors import LaunchError
 from gpulab.model.source import Source
 from gpulab.model.traces import Trace
+from gpulab.runtime.pipeline import Pipeline
+from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.problems import Arrays, Problem
+from gpulab_grader.exercise.projects import Project
 
-if TYPE_CHECKING:
-    from gpulab.sim import Session
-    from gpulab.timing.assembling import Resources
+LibraryListener = Callable[[bool], None]  # called as cuBLAS's or cuRAND's work begins, and with True as it ends
 
 
 class NoAnswer(LaunchError):
@@ -44,38 +47,41 @@ class Outcome:
         return next((names[entry] for names in reversed(self.names) if entry in names), entry)
 
 
-@runtime_checkable
-class HearsLibraries(Protocol):
-    """A session that is told of cuBLAS's and cuRAND's work, which on the simulator is no launch."""
-
-    def library_begins(self) -> None: ...
-
-    def library_ends(self) -> None: ...
-
-
-class Submission(Protocol):
+class Submission(ABC):
     """Its methods raise gpulab's errors for a submission that fails."""
 
     source: Source  # the texts that the trace's lines are in
     has_host_code: bool
 
+    def __init__(self, folder: Folder, project: Project, pipeline: Pipeline) -> None:
+        self.folder, self.exercise, self.pipeline = folder, folder.exercise, pipeline
+        self._project, self.dialect = project, project.dialect
+        self.words = dialects.get(self.dialect).vocabulary
+
     @property
     def notes(self) -> Sequence[str]:
         """How it has been read, to be said whatever the verdict."""
+        return self._project.notes
 
     @property
     def host_names(self) -> frozenset[str]:
         """Those in the host code that is run."""
+        return frozenset()
 
-    def assemble(self, ptx: str, entry: str, capability: tuple[int, int]) -> "Resources":
-        """Its registers and spills. The assembler is a compiler, so it runs where the others do."""
+    def session(self, **options: Any) -> "sim.Session":
+        """A new one, with these `sim.Options`."""
+        options.setdefault("instructions", self.exercise.instructions)
+        return sim.Session(self.source, self.words, sim.Options(**options))
 
+    @abstractmethod
     def simulate(self, problem: Problem, first_recorded_block: int = 0) -> Outcome:
         """Trace one case."""
 
-    def simulate_in(self, session: "Session", problem: Problem) -> Outcome:
+    @abstractmethod
+    def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
         """Run one case in a session of the caller's, and leave the trace to the caller."""
 
+    @abstractmethod
     def run(self, problem: Problem, device: Device, timed: bool = False) -> Outcome:
         """Run one case on a real device. Its arrays may come back with guard zones."""
 

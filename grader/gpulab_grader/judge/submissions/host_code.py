@@ -31,13 +31,13 @@ class HostCodeSubmission(HostProcess):
         name = own.name if own else folder.exercise.kernel
         units = project.linked([own.unit] if own else project.sole(name) or project.units[:1])
         super().__init__(folder, project, pipeline, units, name)
-        self._on_device = own is not None and not own.copies_for_itself
-        if own:
-            place = "device" if self._on_device else "host"
-            self.notes = [
-                *self.notes,
-                f"It was graded through `{name}`, with its launches, on arrays of the {place}'s.",
-            ]
+        self._own, self._on_device = own, own is not None and not own.copies_for_itself
+
+    @property
+    def notes(self) -> list[str]:
+        place = "device" if self._on_device else "host"
+        through = f"It was graded through `{self._start}`, with its launches, on arrays of the {place}'s."
+        return [*super().notes, *[through] * bool(self._own)]
 
     def _values(self, problem: Problem, arrays: Arrays) -> list[Any]:
         return [np.asarray(arrays[n] if n in arrays else narrowed(problem.scalars[n])) for n in problem.order]
@@ -67,7 +67,7 @@ class HostCodeSubmission(HostProcess):
 
         source, first = self.source.edited(without_main), self.source.files[0]
         try:
-            return self._pipeline.build_program(source.with_text(f"{source.text}\n{self._main(problem)}"), device)
+            return self.pipeline.build_program(source.with_text(f"{source.text}\n{self._main(problem)}"), device)
         except CompileError as error:
             if not error.line or error.file != first.name or error.line <= first.text.count("\n") + 1:
                 raise

@@ -2,14 +2,13 @@
 
 import os
 import stat
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
-from gpulab import dialects, host
+from gpulab import dialects, host, sim
 from gpulab.host.protocol import Op, Reply, Words
 from gpulab.model.device import Device
 from gpulab.model.errors import KernelFault, LaunchError, Unavailable
@@ -21,27 +20,20 @@ from gpulab_grader.exercise.authoring import Run
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.problems import Arrays, Problem
 from gpulab_grader.exercise.projects import Name, Project
-from gpulab_grader.judge.submissions.base import HearsLibraries, NoAnswer, Outcome
-from gpulab_grader.sandbox.pipeline import assembled
-
-if TYPE_CHECKING:
-    from gpulab.sim import Session
-    from gpulab.timing.assembling import Resources
+from gpulab_grader.judge.submissions.base import LibraryListener, NoAnswer, Outcome, Submission
 
 _DEVICE_MEMORY = 512 << 20
 _ON_NO_GPU = 1 << 38  # bytes: such a size is a mistake
 
 
-class HostProcess(ABC):
+class HostProcess(Submission):
     """The trace names arrays as the learner's kernels do, so it is not tied to the problem's."""
 
     has_host_code = True
 
     def __init__(self, folder: Folder, project: Project, pipeline: Pipeline, units: Sequence[Name], start: str) -> None:
-        self._folder, self._exercise, self._pipeline = folder, folder.exercise, pipeline
-        self._project, self._start = project, start
-        self.source = programs.checked(project.source(units), "cuda")
-        self.notes: Sequence[str] = project.notes
+        super().__init__(folder, project, pipeline)
+        self.source, self._start = programs.checked(project.source(units), "cuda"), start
         self._built: dict[str, Path] = {}
 
     @abstractmethod
@@ -60,26 +52,18 @@ class HostProcess(ABC):
     def host_names(self) -> frozenset[str]:
         return host_launches.reach(self._project, self._start)
 
-    def assemble(self, ptx: str, entry: str, capability: tuple[int, int]) -> "Resources":
-        return assembled(self._pipeline, ptx, entry, capability)
-
     def simulate(self, problem: Problem, first_recorded_block: int = 0) -> Outcome:
-        from gpulab import sim
-
-        sim.warm_up()
         return self.run(problem, sim.SIMULATOR)
 
-    def simulate_in(self, session: "Session", problem: Problem) -> Outcome:
-        from gpulab.sim import SIMULATOR
-
-        with self._set_up(problem, SIMULATOR) as (args, stdin, folder, launcher):
-            startup = dialects.programs("cuda").startup(self.source, self._built["sim"], SIMULATOR)
+    def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
+        with self._set_up(problem, sim.SIMULATOR) as (args, stdin, folder, launcher):
+            startup = dialects.programs("cuda").startup(self.source, self._built["sim"], sim.SIMULATOR)
             assert startup.load
             arguments = [*startup.arguments, *args]
             command = host.Command(arguments, startup.environment, stdin, cwd=str(folder), launcher=launcher)
             server = host.SimulatorServer(session, startup.load, startup.locate, _DEVICE_MEMORY)
-            if isinstance(session, HearsLibraries):
-                _tell_of_libraries(server, session)
+            if listener:
+                _tell_of_libraries(server, listener)
             ended = host.run(command, server)
             return Outcome(self._output(problem, folder, ended.stdout, ended.returncode))
 
@@ -93,10 +77,9 @@ class HostProcess(ABC):
                 launcher,
                 args=args,
                 trace=device.kind == "sim",
-                timeout=None,
                 stdin=stdin,
                 cwd=str(folder),
-                instructions=self._exercise.instructions,
+                instructions=self.exercise.instructions,
                 memory_limit=_DEVICE_MEMORY,
             )
             _check_calls(result)
@@ -114,18 +97,18 @@ class HostProcess(ABC):
         if device.kind not in self._built:
             self._built[device.kind] = self._build(problem, device)
         given = self._input(problem)
-        with TemporaryDirectory(prefix="gpulab-") as folder, self._pipeline.launcher(device) as launcher:
+        with TemporaryDirectory(prefix="gpulab-") as folder, self.pipeline.launcher(device) as launcher:
             for name, content in given.files.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(_bytes(content))
             yield list(map(str, given.args)), _bytes(given.stdin), Path(folder), launcher
 
 
-def _tell_of_libraries(server: host.SimulatorServer, listener: HearsLibraries) -> None:
+def _tell_of_libraries(server: host.SimulatorServer, listener: LibraryListener) -> None:
     handle, count = server.handlers[Op.LIBRARY]
 
     def library(words: Words, name: bytes) -> Reply:
-        (listener.library_ends if words else listener.library_begins)()
+        listener(bool(words))
         return handle(words, name)
 
     server.handlers[Op.LIBRARY] = library, count

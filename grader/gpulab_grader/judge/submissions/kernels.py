@@ -6,11 +6,11 @@ import statistics
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from gpulab import dialects
+from gpulab import sim
 from gpulab.arguments import geometry
 from gpulab.dialects.base import Compiled, Timing
 from gpulab.dialects.paste_hints import dialects_shown
@@ -28,48 +28,40 @@ from gpulab_grader.exercise.launch_lines import LaunchLine, launch_lines
 from gpulab_grader.exercise.problems import Arrays, Problem
 from gpulab_grader.exercise.projects import Name, Project
 from gpulab_grader.judge.submissions import own_launches, parameters
-from gpulab_grader.judge.submissions.base import Outcome, narrowed
+from gpulab_grader.judge.submissions.base import LibraryListener, Outcome, Submission, narrowed
 from gpulab_grader.judge.submissions.own_launches import OwnLaunches
 from gpulab_grader.judge.submissions.parameters import Candidates, Fit
-from gpulab_grader.sandbox.pipeline import assembled, on_disk
+from gpulab_grader.sandbox.pipeline import on_disk
 from gpulab_grader.sandbox.watchdog import DEVICE_SECONDS
-
-if TYPE_CHECKING:
-    from gpulab.sim import Session
-    from gpulab.timing.assembling import Resources
 
 _MOST_STATIC_BYTES = 16 << 20
 _TIMING = Timing(repeats=7, warmup=2)
 _MOST_TIMED_AGAIN = 4  # launches; a longer series is timed as it ran
 
 
-class KernelSubmission:
+class KernelSubmission(Submission):
     """Each case is planned step by step, and then goes through the pipeline as a `Kernel`'s launch does."""
 
     def __init__(self, folder: Folder, project: Project, pipeline: Pipeline, own: OwnLaunches) -> None:
-        self._folder, self._exercise, self._pipeline = folder, folder.exercise, pipeline
-        self._dialect, self._language = project.dialect, LANGUAGES[project.dialect]
-        self._project, self._own, self.has_host_code = project, own, self._language.host_code
-        self._only_launch = self._exercise.launch_line == "only" and self._language.takes_launch
+        super().__init__(folder, project, pipeline)
+        self._language = LANGUAGES[self.dialect]
+        self._own, self.has_host_code = own, self._language.host_code
+        self._only_launch = self.exercise.launch_line == "only" and self._language.takes_launch
         self._candidates: dict[Name, Candidates] = {}  # by unit
         self._chosen: dict[str, Compiled] = {}  # by the exercise's name for it
         self._built: dict[str, Compiled] = {}  # the same, with the builds so far
-        self._unit, self._lines = self._unit_of(self._exercise.kernel), dict[str | None, LaunchLine]()
+        self._unit, self._lines = self._unit_of(self.exercise.kernel), dict[str | None, LaunchLine]()
         if self._language.takes_launch:
-            text = _with_launch_lines(project, self._unit, several_kernels=callable(self._exercise.launch))
-            self._lines = launch_lines(text, partial(constants.of_source, text, self._dialect, project.defines))
+            text = _with_launch_lines(project, self._unit, several_kernels=callable(self.exercise.launch))
+            self._lines = launch_lines(text, partial(constants.of_source, text, self.dialect, project.defines))
         if self._only_launch:
-            self._project = folder.project(folder.starter(self._dialect), self._dialect)
-            self._unit = self._unit_of(self._exercise.kernel)
+            self._project = folder.project(folder.starter(self.dialect), self.dialect)
+            self._unit = self._unit_of(self.exercise.kernel)
         self.source = self._candidates_in(self._unit).source
 
     @property
     def notes(self) -> list[str]:
-        return [*self._project.notes, *self._own.notes]
-
-    @property
-    def host_names(self) -> frozenset[str]:
-        return frozenset()
+        return [*super().notes, *self._own.notes]
 
     def _unit_of(self, kernel: str) -> Name:
         """The one that defines it; or else the answer's first that has kernels."""
@@ -79,55 +71,44 @@ class KernelSubmission:
         own = [unit for unit in project.units if unit not in project.given]
         if not own:
             raise CompileError("The answer has no source code of its own.")
-        with_kernels = (unit for unit in own if len(own) > 1 and self._dialect in dialects_shown(project.text_of(unit)))
+        with_kernels = (unit for unit in own if len(own) > 1 and self.dialect in dialects_shown(project.text_of(unit)))
         return next(with_kernels, own[0])
 
     def _candidates_in(self, unit: Name) -> Candidates:
         if unit not in self._candidates:
             source = self._project.joined_for_kernels(unit).source([unit])
             if source.headers and self._language.opens_files:
-                source = on_disk(source, self._pipeline)
-            self._candidates[unit] = Candidates(source, self._dialect, self._pipeline)
+                source = on_disk(source, self.pipeline)
+            self._candidates[unit] = Candidates(source, self.dialect, self.pipeline)
         return self._candidates[unit]
 
-    def assemble(self, ptx: str, entry: str, capability: tuple[int, int]) -> "Resources":
-        return assembled(self._pipeline, ptx, entry, capability)
-
-    def _session(self, first_recorded_block: int = 0) -> "Session":
-        from gpulab import sim
-
-        options = sim.Options(True, instructions=self._exercise.instructions, first_recorded_block=first_recorded_block)
-        return sim.Session(self.source, dialects.get(self._dialect).vocabulary, options)
-
     def simulate(self, problem: Problem, first_recorded_block: int = 0) -> Outcome:
-        session = self._session(first_recorded_block)
+        session = self.session(tracing=True, first_recorded_block=first_recorded_block)
         return replace(self.simulate_in(session, problem), trace=session.trace())
 
     def simulate_among(self, others: "KernelSubmission", kernel: str, problem: Problem) -> Outcome:
         """Trace one case, with this answer's `kernel` and another's for every other step."""
-        session, arrays = self._session(), problem.copies()
+        session, arrays = self.session(tracing=True), problem.copies()
         for step in self._steps(problem):
             (self if step.kernel == kernel else others)._simulate_steps(session, problem, arrays, [step])
         return Outcome(arrays, session.trace())
 
-    def simulate_in(self, session: "Session", problem: Problem) -> Outcome:
+    def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
         return self._simulate_steps(session, problem, problem.copies(), self._steps(problem))
 
-    def _simulate_steps(self, session: "Session", problem: Problem, arrays: Arrays, steps: list[Step]) -> Outcome:
-        from gpulab import sim
-
+    def _simulate_steps(self, session: "sim.Session", problem: Problem, arrays: Arrays, steps: list[Step]) -> Outcome:
         plans, outcome = self._plan(problem, arrays, sim.SIMULATOR, steps)
         for compiled, launch in plans:
-            _check_size(compiled.signature, launch, self._exercise.instructions)
+            _check_size(compiled.signature, launch, self.exercise.instructions)
         sim.warm_up()
-        self._pipeline.simulate(plans, session)
+        self.pipeline.simulate(plans, session)
         return outcome
 
     def run(self, problem: Problem, device: Device, timed: bool = False) -> Outcome:
         def seconds_of(plan: Planned, timing: Timing) -> float:
-            return statistics.median(self._pipeline.run(plan, device, timing, DEVICE_SECONDS)[0].seconds)
+            return statistics.median(self.pipeline.run(plan, device, timing, DEVICE_SECONDS)[0].seconds)
 
-        arrays = problem.copies(guarded=self._exercise.flat and not self._language.sees_lengths)
+        arrays = problem.copies(guarded=self.exercise.flat and not self._language.sees_lengths)
         plans, outcome = self._plan(problem, arrays, device, self._steps(problem))
         seconds = 0.0
         for plan in plans:
@@ -139,30 +120,30 @@ class KernelSubmission:
         return replace(outcome, seconds=seconds)
 
     def _steps(self, problem: Problem) -> list[Step]:
-        exercise = self._exercise
-        plan = exercise.launch_for.get(self._dialect, exercise.launch if self._language.takes_launch else "")
+        exercise = self.exercise
+        plan = exercise.launch_for.get(self.dialect, exercise.launch if self._language.takes_launch else "")
         if isinstance(plan, str):
             return [Step(exercise.kernel, plan, **{name: name for name in problem.order})]
         try:
-            known = self._folder.values | problem.scalars
+            known = self.folder.values | problem.scalars
             steps = list(plan(**{name: known[name] for name in inspect.signature(plan).parameters}))
             for entry in (value for step in steps for value in step.arguments.values() if isinstance(value, str)):
                 if entry not in problem.order:
                     raise KeyError(f"a step passes {entry!r}, which the problem does not have")
         except Exception as error:
-            raise self._folder.blame(error) from error
+            raise self.folder.blame(error) from error
         return steps
 
     def _plan(
         self, problem: Problem, arrays: Arrays, device: Device, steps: list[Step]
     ) -> tuple[list[Planned], Outcome]:
         """The launches, and the outcome whose arrays they will change."""
-        values = {name: array.reshape(-1) if self._exercise.flat else array for name, array in arrays.items()}
+        values = {name: array.reshape(-1) if self.exercise.flat else array for name, array in arrays.items()}
         values |= problem.scalars
         kernels = [step.kernel for step in self._steps(problem)]
         plans, names, notes, own_launch = [], [], [], self.has_host_code
         for step in steps:
-            is_main = step.kernel == self._exercise.kernel or not self._project.defining(step.kernel)
+            is_main = step.kernel == self.exercise.kernel or not self._project.defining(step.kernel)
             candidates = self._candidates_in(self._unit if is_main else self._unit_of(step.kernel))
             if step.kernel not in self._chosen:
                 self._chosen[step.kernel] = candidates.choose(step, problem, values, any_name=len(set(kernels)) == 1)
@@ -189,7 +170,7 @@ class KernelSubmission:
             for each in declared
         ]
         compiled, options["symbols"] = self._built.get(step.kernel, fit.compiled), fit.symbols
-        plan = self._pipeline.plan(compiled, positional, device, options, tracing=device.kind == "sim")
+        plan = self.pipeline.plan(compiled, positional, device, options, tracing=device.kind == "sim")
         self._built[step.kernel] = plan.compiled
         return plan
 
@@ -198,12 +179,12 @@ class KernelSubmission:
         try:
             return LaunchLine(step.launch).evaluate(theirs | ours)  # each line means its own author's names
         except CompileError as error:
-            raise BadExercise(f"{self._folder.path / 'exercise.py'}: {error}") from None
+            raise BadExercise(f"{self.folder.path / 'exercise.py'}: {error}") from None
 
     def _numbers(self, fit: Fit, problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
         """The scalars under the exercise's names, and under the answer's."""
         theirs = {name: fit.given[key] for name, key in fit.keys.items()}
-        return _numbers(self._folder.values | problem.scalars | fit.given), _numbers(theirs)
+        return _numbers(self.folder.values | problem.scalars | fit.given), _numbers(theirs)
 
     def _own_options(
         self, step: Step, fit: Fit, problem: Problem, usual: dict[str, Any], is_only_step: bool
@@ -211,7 +192,7 @@ class KernelSubmission:
         """The sizes that the answer asks for. Raises `CompileError` if that is against the rules."""
         name, memory = parameters.bare_name(fit.compiled), {key: usual[key] for key in {"shared_bytes"} & set(usual)}
         line = self._lines.get(step.kernel) or self._lines.get(name) or self._lines.get(None)
-        if self._exercise.launch_line == "refused":
+        if self.exercise.launch_line == "refused":
             if line:
                 message = f"This exercise sets the launch itself. Delete the launch line, line {line.line}."
                 raise CompileError(message, line.line)
@@ -244,7 +225,7 @@ class KernelSubmission:
         fixed_block = fit.compiled.signature.block
         if not (fixed_block and {"grid", "block"} <= set(options)):
             return options, ""
-        block, words = geometry.dim3("block", options["block"]), dialects.get(self._dialect).vocabulary
+        block, words = geometry.dim3("block", options["block"]), self.words
         note = (
             f"The source fixes its {words.block} at {_sizes(fixed_block)}, where the exercise has {_sizes(block)}. "
             f"So the number of {words.block}s was changed, to keep the number of {words.thread}s."

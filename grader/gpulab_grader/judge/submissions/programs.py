@@ -29,10 +29,10 @@ class ProgramSubmission(HostProcess):
         super().__init__(folder, project, pipeline, project.linked(main), "main")
 
     def _build(self, problem: Problem, device: Device) -> Path:
-        return self._pipeline.build_program(self.source, device)
+        return self.pipeline.build_program(self.source, device)
 
     def _input(self, problem: Problem) -> Run:
-        return run_of(self._folder, problem)
+        return run_of(self.folder, problem)
 
     def _output(self, problem: Problem, folder: Path, printed: str, status: int) -> Arrays:
         if status:
