@@ -16,6 +16,7 @@ from gpulab_grader.judge.submissions import Outcome, Submission
 from gpulab_grader.judge.submissions.base import NoAnswer
 
 VERDICTS = ("compile-error", "timeout", "unsafe", "wrong-answer", "inefficient", "incomplete", "passed")  # worst first
+NO_OUTCOME = Outcome({})  # of a case that did not get to its end
 _ERRORS = {KernelTimeout: "timeout", KernelFault: "unsafe", LaunchError: "wrong-answer"}
 
 
@@ -30,7 +31,7 @@ class CaseResult:
     mistake: str = ""  # the complaint in a few words
     findings: tuple[Finding, ...] = ()
     mismatch: Mismatch | None = None
-    outcome: Outcome | None = None
+    outcome: Outcome = NO_OUTCOME
 
     @property
     def passed(self) -> bool:
@@ -39,7 +40,7 @@ class CaseResult:
     @property
     def trace(self) -> Trace:
         """Of one that the simulator has run to its end."""
-        assert self.outcome and self.outcome.trace
+        assert self.outcome.trace
         return self.outcome.trace
 
 

@@ -13,7 +13,7 @@ from gpulab_grader.exercise.checks import cost_rules
 from gpulab_grader.exercise.problems import Case, Problem, make_problem
 from gpulab_grader.judge import banks, baseline
 from gpulab_grader.judge.cases import CaseResult
-from gpulab_grader.judge.submissions import Outcome, Submission
+from gpulab_grader.judge.submissions import Submission
 from gpulab_grader.report.reports import Cost, Remark
 
 GROUP = "the cost cases"
@@ -38,7 +38,7 @@ def of_solution(folder: Folder, dialect: str) -> list[list[int]]:
 
     def measure(solution: Submission) -> list[list[int]]:
         results = (baseline.passing(folder, solution, problem) for problem in problems(folder))
-        return [[_count(rule, result.outcome) for rule in cost_rules(folder.exercise)] for result in results]
+        return [[_count(rule, result) for rule in cost_rules(folder.exercise)] for result in results]
 
     try:
         return [[int(count) for count in counts] for counts in baseline.measured("counts", folder, dialect, measure)]
@@ -52,7 +52,7 @@ def check(folder: Folder, dialect: str, results: Sequence[CaseResult]) -> Checke
         trace = result.trace
         for rule, count in zip(cost_rules(folder.exercise), counts, strict=True):
             limit = math.floor(count * rule.times + rule.plus)
-            rows.append(cost := Cost(label(rule), result.problem.label, _count(rule, result.outcome), count, limit))
+            rows.append(cost := Cost(label(rule), result.problem.label, _count(rule, result), count, limit))
             if not cost.met and rule not in remarks:
                 sentences = [f"Too many {cost.label}: {cost.count:,}, where the solution has {count:,}.", rule.advice]
                 sentences += [banks.advice(trace)] if "bank_conflicts" in _names(rule) else []
@@ -72,10 +72,9 @@ def _total(rule: AtMost, counters: Counters) -> int:
     return sum(getattr(counters, name, 0) for name in _names(rule))
 
 
-def _count(rule: AtMost, outcome: Outcome | None) -> int:
-    assert outcome is not None and outcome.trace is not None
-    others = {"launches": len(outcome.trace.launches), **outcome.transfers}
-    return _total(rule, outcome.trace.counters) + sum(others.get(name, 0) for name in _names(rule))
+def _count(rule: AtMost, result: CaseResult) -> int:
+    others = {"launches": len(result.trace.launches), **result.outcome.transfers}
+    return _total(rule, result.trace.counters) + sum(others.get(name, 0) for name in _names(rule))
 
 
 def _costliest_line(rule: AtMost, trace: Trace) -> list[Remark]:

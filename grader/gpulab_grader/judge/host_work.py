@@ -38,7 +38,6 @@ _UNSURE = (
 
 def check(submission: Submission, result: CaseResult) -> tuple[str, str] | None:
     """The mistake, and a sentence about it. Raises `Unavailable` where only a person can tell."""
-    assert result.outcome and result.outcome.trace
     problem, right = result.problem, result.problem.unguarded(result.outcome.after, result.problem.outputs)
     is_program = isinstance(submission, ProgramSubmission)  # which must parse its files, so they cannot be tokens
     inputs, is_small = [] if is_program else _large_inputs(problem), sum(a.nbytes for a in right.values()) < 4 * _LARGE
@@ -65,7 +64,7 @@ def check(submission: Submission, result: CaseResult) -> tuple[str, str] | None:
     if still_right or (still_right is None and on_the_device):  # as when the host asserts that it is right
         return None
     # The host may only be finishing what the kernels began. And a texture may convert its tokens.
-    if result.outcome.trace.counters.texture_load_bytes or run(hide_results=False)[0] is not False:
+    if result.trace.counters.texture_load_bytes or run(hide_results=False)[0] is not False:
         raise Unavailable(_UNSURE)
     return ON_THE_HOST, _ON_TOKENS
 

@@ -15,7 +15,7 @@ ON_THE_HOST, NOT_PARALLEL = "computed on the host", "not parallel"
 def check(result: CaseResult, min_threads: int, words: Vocabulary) -> tuple[str, str] | None:
     """For a right answer that the kernels did not work out in parallel: the mistake, and a sentence about it."""
     problem, outcome = result.problem, result.outcome
-    if outcome is None or outcome.trace is None or outcome.library_calls:  # whose work no counter shows
+    if outcome.trace is None or outcome.library_calls:  # whose work no counter shows
         return None
     counters, launches = outcome.trace.counters, outcome.trace.launches
     after = problem.unguarded(outcome.after, problem.outputs)

@@ -16,7 +16,7 @@ from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.checks import cost_rules
 from gpulab_grader.exercise.problems import Case, Problem, cases_of, make_problem
 from gpulab_grader.judge import costs, feedback, parallel_work, rubric, spread
-from gpulab_grader.judge.cases import VERDICTS, CaseResult, judged, run_case
+from gpulab_grader.judge.cases import NO_OUTCOME, VERDICTS, CaseResult, judged, run_case
 from gpulab_grader.judge.submissions import KernelSubmission, Submission, submission_of
 from gpulab_grader.report.reports import SPEED_IN_DOUBT, Group, Points, Remark, Report
 from gpulab_grader.sandbox.pipeline import TRUSTED
@@ -84,12 +84,12 @@ class Grading:
 
     def _check_solution_runs(self, results: Sequence[CaseResult]) -> None:
         """Before a submission is blamed for a real device's error, the solution must get through in its place."""
-        failed = next((result for result in results if result.outcome is None), None)
+        failed = next((result for result in results if result.outcome is NO_OUTCOME), None)
         if failed and (solution := self.folder.solution(self.report.dialect)):
             with self.open_pipeline() as pipeline:
                 submission = submission_of(self.folder, solution, self.report.dialect, pipeline)
                 control = run_case(submission, failed.problem, failed.device)
-            if control.outcome is None:
+            if control.outcome is NO_OUTCOME:
                 raise Unavailable(f"{failed.device.name} cannot run the solution either: {control.complaint}")
 
     def _run_cases(self, problems: Iterable[Problem], device: Device) -> list[CaseResult]:
@@ -132,8 +132,8 @@ class Grading:
         shapes = [
             (math.prod(launch.grid), math.prod(launch.block))
             for result in sorted(self.results, key=lambda result: result.problem.size)
-            if result.outcome and result.outcome.own_launch and result.outcome.trace
-            for launch in result.outcome.trace.launches[:1]
+            if result.outcome.own_launch
+            for launch in result.outcome.launches[:1]
         ]
         grids, blocks = {grid for grid, _ in shapes}, [block for _, block in shapes]
         if not self.exercise.gpu_cases or len(grids) != 1 or len(set(blocks)) < 2 or blocks[-1] < max(blocks):
@@ -199,7 +199,7 @@ class Grading:
         self._check_solution_runs(results)
         self._add_extra(name, results)
         self.report = replace(self.report, device=device)
-        if timed and self.right and results[-1].outcome and (seconds := results[-1].outcome.seconds):
+        if timed and self.right and (seconds := results[-1].outcome.seconds):
             best = _solution_seconds(self.folder, self.report.dialect, device, large[-1].case.sizes)
             beside = f", and the solution {duration(best)}" if best else ""
             self.notes.append(Remark(f"With {large[-1].label} it takes {duration(seconds)} on {device.name}{beside}."))

@@ -12,11 +12,11 @@ from gpulab_grader.judge.submissions import Submission
 
 def used(submission: Submission, results: list[CaseResult]) -> set[str]:
     """Those of `FEATURES` that show in any of the results. The code is that which the largest of them launches."""
-    traced = [each for each in results if each.outcome and each.outcome.trace]
+    traced = [each for each in results if each.outcome.trace]
     if not traced:
         return set()
     counters = sum((each.trace.counters for each in traced), Counters())
-    calls = {call for each in results if each.outcome for call in each.outcome.library_calls}
+    calls = {call for each in results for call in each.outcome.library_calls}
     code = _launched_code(submission, max(traced, key=lambda result: result.problem.size))
     return {
         name

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from gpulab.model.findings import Finding, Marks
 from gpulab.model.source import Place
-from gpulab.model.vocabulary import Vocabulary
 from gpulab_grader.judge.cases import VERDICTS, CaseResult
 from gpulab_grader.judge.feedback import patterns, wrong_element
 from gpulab_grader.judge.parallel_work import NOT_PARALLEL, ON_THE_HOST
@@ -100,12 +99,11 @@ def _wrong_values(failures: Sequence[CaseResult], submission: Submission) -> tup
 
     result, plain = failures[0], list(filter(_is_plain, failures))
     # A pattern shows best in a large case, and the details in a small one.
-    large, small = (_evidence(each, submission.words) for each in (plain[-1], result))
-    assert small is not None and result.outcome is not None
-    mistake, sentence = (large and patterns.recognise(large)) or patterns.recognise(small) or _UNKNOWN
+    large, small = (_evidence(each, submission) for each in (plain[-1], result))
+    mistake, sentence = patterns.recognise(large) or patterns.recognise(small) or _UNKNOWN
     if mistake == "never written" and result.outcome.transfers.get("copies_to_host") == 0:
         sentence += " Nothing was copied from the device back to the host."
-    picture = elements_svg(small.name, small.mismatch.wrong, small.mismatch.untouched)
+    picture = elements_svg(small.label, small.wrong, small.untouched)
     return sentence, mistake, wrong_element.describe(result, small, submission), picture
 
 
@@ -115,7 +113,7 @@ def _hidden(result: CaseResult) -> tuple[Remark, ...]:
 
 
 def _printed(result: CaseResult) -> list[Remark]:
-    if not (result.outcome and result.outcome.trace and (printed := result.outcome.trace.printed)):
+    if not (result.outcome.trace and (printed := result.trace.printed)):
         return []
     cut = "\n..." if len(printed) > _MOST_PRINTED else ""
     return [Remark("In that case it printed:"), Remark(printed[:_MOST_PRINTED].rstrip() + cut, listing=True)]
@@ -128,13 +126,11 @@ def _facts(opening: str, result: CaseResult, submission: Submission) -> list[Rem
     if result.complaint:
         remarks.append(Remark(result.complaint, listing="\n" in result.complaint))
     remarks += _listed(findings_of([result]))
-    if any(finding._advice == "no_size" for finding in result.findings) and not (
-        result.outcome and result.outcome.own_launch
-    ):
+    if any(finding._advice == "no_size" for finding in result.findings) and not result.outcome.own_launch:
         fixed_launch = submission.exercise.launch_line == "refused"
         how = "give the array a fixed size" if fixed_launch else "ask in a comment line: `launch: shared_bytes=1024`"
         remarks.append(Remark(f"Here the exercise makes the launch, so {how}."))
-    return remarks + [Remark(note) for note in (result.outcome.notes if result.outcome else ())]
+    return remarks + [Remark(note) for note in result.outcome.notes]
 
 
 def smallest_first(result: CaseResult) -> tuple[bool, int]:
@@ -148,11 +144,10 @@ def _listed(findings: Sequence[Finding]) -> tuple[Remark, ...]:
     )
 
 
-def _evidence(result: CaseResult, words: Vocabulary) -> patterns.Evidence | None:
-    mismatch, outcome = result.mismatch, result.outcome
-    if mismatch is None or outcome is None:
-        return None
-    mismatch = replace(mismatch, untouched=wrong_element.never_written(outcome, mismatch))
-    last = outcome.trace.launches[-1] if outcome.trace and outcome.trace.launches else None
-    grid, block = (last.grid, last.block) if last else (None, None)
-    return patterns.Evidence(mismatch, outcome.name_of(mismatch.name), words, grid, block, not outcome.own_launch)
+def _evidence(result: CaseResult, submission: Submission) -> patterns.Evidence:
+    outcome = result.outcome
+    assert result.mismatch
+    facts = vars(replace(result.mismatch, untouched=wrong_element.never_written(outcome, result.mismatch)))
+    grid, block = (outcome.launches[-1].grid, outcome.launches[-1].block) if outcome.launches else (None, None)
+    label, words, is_fixed = outcome.name_of(result.mismatch.name), submission.words, not outcome.own_launch
+    return patterns.Evidence(**facts, label=label, words=words, grid=grid, block=block, fixed_launch=is_fixed)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gpulab.views import verdicts
 from gpulab.views.render.picture import Picture
 from gpulab_grader.judge.cases import CaseResult
+from gpulab_grader.judge.compare import Mismatch
 from gpulab_grader.judge.feedback import smallest_first, wrong_element
+from gpulab_grader.judge.submissions import Outcome
 
 
 def picture(results: Sequence[CaseResult], with_elements: bool) -> Picture | None:
@@ -17,29 +20,16 @@ def picture(results: Sequence[CaseResult], with_elements: bool) -> Picture | Non
     found = {
         (each.kind, each.file, each.line, each.other_line): (result.trace, each)
         for result in reversed(shown)
-        if _is_traced(result)
+        if result.outcome.launches
         for each in result.findings
     }
     findings = sorted(found.values(), key=lambda pair: (pair[1].severity != "error", pair[1].line or 0))
     failed = next((result for result in shown if not result.passed), None)
-    elements = _elements(failed) if failed and with_elements else None
+    elements = _elements(failed.outcome, failed.mismatch) if failed and failed.mismatch and with_elements else None
     return verdicts.live(tuple(findings), elements) if findings or elements else None
 
 
-def _is_traced(result: CaseResult) -> bool:
-    return bool(result.outcome and result.outcome.trace and result.outcome.trace.launches)
-
-
-def _elements(result: CaseResult) -> verdicts.Elements | None:
-    mismatch, outcome = result.mismatch, result.outcome
-    if not (mismatch and outcome):
-        return None
-
-    def last_write(element: int) -> tuple[int, int, str] | None:
-        if not (write := wrong_element.last_write(outcome, mismatch.name, element)):
-            return None
-        return *write, outcome.names[min(write[0], len(outcome.names) - 1)][mismatch.name]
-
+def _elements(outcome: Outcome, mismatch: Mismatch) -> verdicts.Elements:
     def describe(element: int) -> str:
         place = np.unravel_index(element, mismatch.wrong.shape)
         wanted = f" It should be {wrong_element.number(mismatch.expected[place])}." if mismatch.comparable else ""
@@ -49,5 +39,6 @@ def _elements(result: CaseResult) -> verdicts.Elements | None:
 
     unwritten = wrong_element.never_written(outcome, mismatch)
     elements = verdicts.Elements.of(outcome.name_of(mismatch.name), mismatch.wrong, unwritten)
-    trace = result.trace if _is_traced(result) else None
+    last_write = partial(wrong_element.last_write, outcome, mismatch.name)
+    trace = outcome.trace if outcome.launches else None
     return replace(elements, trace=trace, describe=describe, last_write=last_write)

@@ -8,7 +8,6 @@ import numpy as np
 from gpulab.model import dtypes
 from gpulab.model.launch import Dim3
 from gpulab.model.traces import READ, Array
-from gpulab.model.vocabulary import Vocabulary
 from gpulab_grader.judge.cases import CaseResult
 from gpulab_grader.judge.compare import Mask, Mismatch
 from gpulab_grader.judge.feedback.patterns import Evidence
@@ -17,39 +16,37 @@ from gpulab_grader.judge.submissions import Outcome, Submission
 _MOST_READS = 6
 
 
-def describe(result: CaseResult, evidence: Evidence, submission: Submission) -> str:
+def describe(result: CaseResult, e: Evidence, submission: Submission) -> str:
     """Its value and the right one, or that it was never written."""
     from gpulab.views.render import coverage
 
-    m, name, words = evidence.mismatch, evidence.name, evidence.words
-    element = f"`{name}[{m.first}]{f'.{m.field}' if m.field else ''}`"
-    if m.wrong.ndim == 2:
-        element += " (row {}, column {})".format(*divmod(m.first, m.wrong.shape[1]))
-    count, first = int(m.wrong.sum()), element
+    element = f"`{e.label}[{e.first}]{f'.{e.field}' if e.field else ''}`"
+    if e.wrong.ndim == 2:
+        element += " (row {}, column {})".format(*divmod(e.first, e.wrong.shape[1]))
+    count, first = int(e.wrong.sum()), element
     if count > 1:
-        first = f"{count:,} of the {m.wrong.size:,} elements of `{name}` are wrong. The first, {element},"
-    place = np.unravel_index(m.first, m.wrong.shape)
-    wanted = f" It should be {number(m.expected[place])}." if m.comparable else ""
-    if not m.untouched.flat[m.first]:
-        text = f"{first} is {number(m.got[place])}.{wanted or ' That value does not belong there.'}"
-        return f"{text} {_writer(result, submission, words)}".strip()
-    if evidence.grid and evidence.block and not m.untouched.all() and (m.wrong.ndim > 1 or not evidence.fixed_launch):
-        gap = coverage.describe(f"`{name}`", m.untouched, evidence.grid, evidence.block, words)
+        first = f"{count:,} of the {e.wrong.size:,} elements of `{e.label}` are wrong. The first, {element},"
+    place = np.unravel_index(e.first, e.wrong.shape)
+    wanted = f" It should be {number(e.expected[place])}." if e.comparable else ""
+    if not e.untouched.flat[e.first]:
+        text = f"{first} is {number(e.got[place])}.{wanted or ' That value does not belong there.'}"
+        return f"{text} {_writer(result, e, submission)}".strip()
+    if e.grid and e.block and not e.untouched.all() and (e.wrong.ndim > 1 or not e.fixed_launch):
+        gap = coverage.describe(f"`{e.label}`", e.untouched, e.grid, e.block, e.words)
         return f"{gap} The first is {element}.{wanted}"
     return f"{first} was never written.{wanted}"
 
 
-def last_write(outcome: Outcome, entry: str, element: int) -> tuple[int, int] | None:
-    """The launch and the thread that last wrote an element of one of the problem's arrays."""
-    launches = outcome.trace.launches if outcome.trace and outcome.names else []
-    for index in reversed(range(len(launches))):
+def last_write(outcome: Outcome, entry: str, element: int) -> tuple[int, int, str] | None:
+    """The launch and the thread that last wrote an element of one of the problem's arrays, and its name there."""
+    for index in reversed(range(len(outcome.launches) if outcome.names else 0)):
         name = outcome.names[min(index, len(outcome.names) - 1)].get(entry)
-        for array in launches[index]._arrays:
+        for array in outcome.launches[index]._arrays:
             same = array.name == name and array.space == "global"
             if same and array.writers is not None and array.writers.size == outcome.after[entry].size:
                 thread = int(array.writers.flat[element])
                 if thread >= 0:
-                    return index, thread
+                    return index, thread, array.name
     return None
 
 
@@ -60,19 +57,17 @@ def never_written(outcome: Outcome, mismatch: Mismatch) -> Mask:
     return np.zeros_like(untouched) if is_written else untouched
 
 
-def _writer(result: CaseResult, submission: Submission, words: Vocabulary) -> str:
+def _writer(result: CaseResult, e: Evidence, submission: Submission) -> str:
     """The thread that wrote the first wrong element, and what it read."""
-    mismatch, outcome = result.mismatch, result.outcome
-    write = last_write(outcome, mismatch.name, mismatch.first) if mismatch and outcome else None
-    if not (write and outcome and outcome.trace):
+    if not (write := last_write(result.outcome, e.name, e.first)):
         return ""
-    index, thread = write
-    launch = outcome.trace.launches[index]
+    index, thread, _ = write
+    launch = result.trace.launches[index]
     block, within = divmod(thread, math.prod(launch.block))
     if block not in launch._record.blocks:
-        launch = (submission.simulate(result.problem, block).trace or outcome.trace).launches[index]
-    who = f"{words.thread} {_place(within, launch.block)} of {words.block} {_place(block, launch.grid)}"
-    who += f", in launch {index + 1}" if len(outcome.trace.launches) > 1 else ""
+        launch = submission.simulate(result.problem, block).launches[index]
+    who = f"{e.words.thread} {_place(within, launch.block)} of {e.words.block} {_place(block, launch.grid)}"
+    who += f", in launch {index + 1}" if len(result.trace.launches) > 1 else ""
     accesses = launch._record.accesses
     reads = accesses[(accesses["thread"] == thread) & (accesses["kind"] == READ)]
     shown = [_read(launch._arrays[row["array"]], row) for row in reads[:_MOST_READS]]

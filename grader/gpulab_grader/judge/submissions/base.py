@@ -11,7 +11,7 @@ from gpulab import dialects, sim
 from gpulab.model.device import Device
 from gpulab.model.errors import LaunchError
 from gpulab.model.source import Source
-from gpulab.model.traces import Trace
+from gpulab.model.traces import LaunchTrace, Trace
 from gpulab.runtime.pipeline import Pipeline
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.problems import Arrays, Problem
@@ -36,6 +36,11 @@ class Outcome:
     transfers: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # which may explain a failure
     own_launch: bool = False  # the answer chose a launch's sizes
+
+    @property
+    def launches(self) -> list[LaunchTrace]:
+        """Those that were traced."""
+        return self.trace.launches if self.trace else []
 
     @property
     def library_calls(self) -> set[str]:
