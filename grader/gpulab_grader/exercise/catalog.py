@@ -7,7 +7,8 @@ import os
 import re
 import runpy
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -249,16 +250,19 @@ class Folder:
         return _PARAMETER.sub(lambda found: str(self.values.get(found[1], found[0])), text)
 
     def _run(self, name: str) -> dict[str, Any]:
-        try:
+        with self.blaming(name):
             return runpy.run_path(str(self.path / name))
-        except Exception as error:
-            raise self.blame(error, name) from error
 
-    def blame(self, error: Exception, name: str = "exercise.py") -> BadExercise:
-        """An error in the teacher's Python, with its line."""
-        path = str(self.path / name)
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-        return BadExercise(f"{path}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}")
+    @contextmanager
+    def blaming(self, name: str = "exercise.py") -> Iterator[None]:
+        """An error in the block is one in the teacher's Python. It is raised as `BadExercise`, with its line."""
+        try:
+            yield
+        except Exception as error:
+            path = str(self.path / name)
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+            place = f"{path}, line {lines[-1]}" if lines else path
+            raise BadExercise(f"{place}: {type(error).__name__}: {error}") from error
 
 
 def open_folder(path: Path, choices: tuple[int, ...] = ()) -> Folder:

@@ -1,7 +1,7 @@
-"""Reads an answer's or an exercise's files from a folder."""
+"""Reads an answer's or an exercise's files from a folder, and writes them to one."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,6 +41,17 @@ def read(paths: Sequence[Path]) -> Files:
     texts = {os.path.normpath(path): text_of(path) for path in (*named, *found)}
     home = os.path.commonpath([os.path.dirname(path) for path in texts] or [""])
     return {Path(path).relative_to(home).as_posix(): text for path, text in texts.items()}
+
+
+def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
+    """Each at its path below the folder."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(as_bytes(content))
+
+
+def as_bytes(content: bytes | str) -> bytes:
+    return content.encode("utf-8", "replace") if isinstance(content, str) else content
 
 
 def text_of(path: Path) -> str:

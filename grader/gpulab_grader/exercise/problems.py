@@ -94,13 +94,11 @@ def make_problem(folder: Folder, case: Case, seed: int) -> Problem:
     rng = np.random.default_rng([seed, zlib.crc32(case.group.encode()), case.hidden, case.place])
     function = folder.exercise.problem
     drawn = {name: value for name, value in folder.values.items() if name in inspect.signature(function).parameters}
-    try:
+    with folder.blaming():
         if not hasattr(made := function(rng, *sizes, **drawn), "items"):
             raise TypeError(f"`problem` must return a dict of the kernel's arguments, not a {type(made).__name__}")
         values = {name: _settled(value) for name, value in made.items()}
         before = {name: _initial(name, value) for name, value in values.items() if not np.isscalar(value)}
-    except Exception as error:
-        raise folder.blame(error) from error
     names = list(inspect.signature(function).parameters)[1:]
     return Problem(
         case,

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,6 +28,7 @@ from gpulab.runtime import execution
 from gpulab.runtime.pipeline import Pipeline, Planned
 from gpulab.toolchains import cache
 from gpulab_grader.exercise.languages import LANGUAGES
+from gpulab_grader.exercise.on_disk import write_files
 from gpulab_grader.sandbox import Limits, Sandbox, Watchdog, child, choose
 from gpulab_grader.sandbox.watchdog import DEVICE_SECONDS, KILLED, stopped, time_limited, watching
 
@@ -80,13 +82,7 @@ def opened(
 
 def on_disk(source: Source, pipeline: Pipeline) -> Source:
     """The source, with copies of its files in a folder that the pipeline's compilers can read."""
-
-    def write(folder: Path) -> None:
-        for name, text in source.all_files:
-            if name and not name.startswith(".."):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_text(text, encoding="utf-8", errors="replace")
-
+    write = partial(write_files, files={name: text for name, text in source.all_files if name and name[:2] != ".."})
     if not isinstance(pipeline, _Sandboxed):
         return source._replace(folder=str(cache.cached_folder("answers", (source.all_files,), write)))
     write(folder := pipeline.readable_folder())

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpulab.toolchains import cache
-from gpulab_grader.exercise import projects
+from gpulab_grader.exercise import on_disk, projects
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.errors import BadExercise, Misuse
 from gpulab_grader.exercise.languages import LANGUAGES
@@ -27,11 +27,9 @@ def create(path: Path, model: Folder | None = None) -> None:
         raise Misuse(f"{path} exists already. Choose another name.")
     origin = model.path if model else _TEMPLATE
     # With the receipt, `release` would take the teacher's new work for an earlier release, and replace it.
-    for file in [f for f in origin.rglob("*") if f.is_file() and not {"__pycache__", _RECEIPT} & set(f.parts)]:
-        name = file.relative_to(origin).as_posix()
-        target = path / (name if model else name.removesuffix(".txt"))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(file.read_bytes())
+    files = [f for f in origin.rglob("*") if f.is_file() and not {"__pycache__", _RECEIPT} & set(f.parts)]
+    ending = "" if model else ".txt"
+    on_disk.write_files(path, {f.relative_to(origin).as_posix().removesuffix(ending): f.read_bytes() for f in files})
 
 
 def release(folders: Sequence[Folder], target: Path) -> None:
@@ -45,29 +43,24 @@ def release(folders: Sequence[Folder], target: Path) -> None:
         files = _released(folder)
         shutil.rmtree(target / folder.name, ignore_errors=True)
         with cache.staged_folder(target / folder.name) as staging:
-            for name, text in files.items():
-                (staging / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).write_bytes(text)
+            on_disk.write_files(staging, files)
 
 
-def _released(folder: Folder) -> dict[str, bytes]:
+def _released(folder: Folder) -> dict[str, bytes | str]:
     """Only what is named here is copied, so a backup of a solution cannot slip out."""
     if not folder.dialects or not folder.exercise:
         raise BadExercise(f"{folder.path} has no solution, so there is no starter to release.")
     texts = {_RECEIPT: json.dumps({"version": _RELEASE_VERSION}), baseline.FILE: json.dumps(_measured(folder))}
     for dialect in folder.dialects:
         starter = replace(folder, filled=bool(folder.choices)).starter(dialect)
-        files = projects.split(starter)
-        is_one = None in files
-        texts |= (
-            {f"starter{LANGUAGES[dialect].suffix}": starter}
-            if is_one
-            else {f"starter/{n}": t for n, t in files.items()}
-        )
+        if None in (files := projects.split(starter)):
+            texts[f"starter{LANGUAGES[dialect].suffix}"] = starter
+        else:
+            texts |= {f"starter/{name}": text for name, text in files.items()}
     copied = {name: folder.files[name] for name in ("exercise.py", "statement.md", *folder.handout)}
     if folder.choices:
         texts |= {name: folder.answer(name) for name in ("statement.md", *filter(projects.is_code, folder.handout))}
-    return copied | {name: text.encode("utf-8") for name, text in texts.items()}
+    return {**copied, **texts}
 
 
 def _measured(folder: Folder) -> dict[str, object]:

@@ -145,10 +145,8 @@ def _flaws(folder: Folder, seed: int) -> Iterator[str]:
             yield "One seed gave different inputs twice. Draw all randomness from `rng`."
         if any(array.size == 0 for array in problem.before.values()):
             yield f"With {case.sizes}, an array is empty. Devices need at least one element."
-        try:
+        with folder.blaming():  # an Output's `accept` may fail, or its `terms` or `where` have another shape
             idle[case.group] &= not prints and (_would_pass(problem, np.zeros_like) or _would_pass(problem, np.copy))
-        except Exception as error:  # from an Output's `accept`, or a `terms` or `where` of another shape
-            raise folder.blame(error) from error
     for group in (group for group, is_idle in idle.items() if is_idle):
         yield f"Zeros, or doing nothing, would pass the group {group!r}."
 

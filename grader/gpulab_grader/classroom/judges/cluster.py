@@ -26,6 +26,7 @@ from gpulab.toolchains import cache
 from gpulab_grader.classroom.judges.jobs import Job, Result, ungraded
 from gpulab_grader.classroom.judges.local import Judges
 from gpulab_grader.exercise.errors import Misuse
+from gpulab_grader.exercise.on_disk import write_files
 
 _CONNECT_SECONDS = 15
 _WORKER_KEYS = ("tls_ca_file", "tls_worker_cert", "tls_worker_key")
@@ -121,9 +122,7 @@ def _grade(job: Job, files: Mapping[str, bytes]) -> Result:
 
     def unpack(folder: Path) -> None:
         folder.chmod(0o700)
-        for name, data in files.items():
-            (path := folder / job.exercise.name / name).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
+        write_files(folder / job.exercise.name, files)
 
     home = cache.cached_folder("exercises", (job.exercise.name, sorted(files.items())), unpack)
     return _judges(_dask().distributed.get_worker()).grade(replace(job, exercise=home / job.exercise.name))

@@ -15,7 +15,7 @@ from gpulab.model.errors import KernelFault, LaunchError, Unavailable
 from gpulab.model.launch import Launcher
 from gpulab.runtime import programs
 from gpulab.runtime.pipeline import Pipeline
-from gpulab_grader.exercise import host_launches
+from gpulab_grader.exercise import host_launches, on_disk
 from gpulab_grader.exercise.authoring import Run
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.problems import Arrays, Problem
@@ -98,10 +98,8 @@ class HostProcess(Submission):
             self._built[device.kind] = self._build(problem, device)
         given = self._input(problem)
         with TemporaryDirectory(prefix="gpulab-") as folder, self.pipeline.launcher(device) as launcher:
-            for name, content in given.files.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(_bytes(content))
-            yield list(map(str, given.args)), _bytes(given.stdin), Path(folder), launcher
+            on_disk.write_files(Path(folder), given.files)
+            yield list(map(str, given.args)), on_disk.as_bytes(given.stdin), Path(folder), launcher
 
 
 def _tell_of_libraries(server: host.SimulatorServer, listener: LibraryListener) -> None:
@@ -112,10 +110,6 @@ def _tell_of_libraries(server: host.SimulatorServer, listener: LibraryListener) 
         return handle(words, name)
 
     server.handlers[Op.LIBRARY] = library, count
-
-
-def _bytes(content: bytes | str) -> bytes:
-    return content.encode("utf-8") if isinstance(content, str) else content
 
 
 def _check_calls(result: programs.Result, warnings_too: bool = False) -> None:

@@ -124,14 +124,12 @@ class KernelSubmission(Submission):
         plan = exercise.launch_for.get(self.dialect, exercise.launch if self._language.takes_launch else "")
         if isinstance(plan, str):
             return [Step(exercise.kernel, plan, **{name: name for name in problem.order})]
-        try:
+        with self.folder.blaming():
             known = self.folder.values | problem.scalars
             steps = list(plan(**{name: known[name] for name in inspect.signature(plan).parameters}))
             for entry in (value for step in steps for value in step.arguments.values() if isinstance(value, str)):
                 if entry not in problem.order:
                     raise KeyError(f"a step passes {entry!r}, which the problem does not have")
-        except Exception as error:
-            raise self.folder.blame(error) from error
         return steps
 
     def _plan(

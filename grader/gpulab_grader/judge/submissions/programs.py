@@ -54,12 +54,10 @@ def run_of(folder: Folder, problem: Problem) -> Run:
     """How the exercise runs a program on a case. Raises `BadExercise`."""
     function, known = folder.exercise.program, folder.values | problem.before | problem.scalars
     assert function
-    try:
+    with folder.blaming():
         run = function(**{name: known[name] for name in inspect.signature(function).parameters})
         if not isinstance(run, Run) or isinstance(run.args, str):
             raise TypeError("`program` must return a Run, whose arguments are a list")
-    except Exception as error:
-        raise folder.blame(error) from error
     return run
 
 
