@@ -20,7 +20,7 @@ from gpulab.toolchains import cache
 from gpulab_grader.exercise import checks, on_disk, projects
 from gpulab_grader.exercise.authoring import Exercise, Sizes
 from gpulab_grader.exercise.errors import BadExercise, Misuse
-from gpulab_grader.exercise.languages import LANGUAGES, essence, solution_spans, starter_of
+from gpulab_grader.exercise.languages import LANGUAGES, essence, starter_of
 from gpulab_grader.exercise.projects import Project
 
 PATH_VARIABLE, STUDENT_VARIABLE = "GPULAB_EXERCISES", "GPULAB_STUDENT"
@@ -122,12 +122,9 @@ class Folder:
         place = self._place("solution", dialect) or ""
         solution = self.answer(place)
         try:
-            if not solution_spans(solution):
-                suffix = LANGUAGES[dialect].suffix
-                raise ValueError(f"mark the answer with BEGIN SOLUTION and END SOLUTION, or write starter{suffix}")
+            return starter_of(solution, dialect)
         except ValueError as error:
             raise BadExercise(f"{self.path / place}: {error}.") from None
-        return starter_of(solution, dialect)
 
     def is_starter(self, text: str, dialect: str) -> bool:
         """Whether an answer holds nothing but what was handed out, whatever its spacing and its comments."""
@@ -164,10 +161,8 @@ class Folder:
         linked = _LINK.findall(self._read("statement.md")) if "statement.md" in names else []
         asked = {name for name in names if name in linked or any(fnmatchcase(name, each) for each in patterns)}
         for dialect in self.dialects if any(map(projects.is_code, set(names) - {"exercise.py"})) else ():
-            units = {name: self._read(name) for name in sorted(asked) if projects.is_code(name)}
-            asked.update(
-                self._included(projects.joined(projects.split(self.starter(dialect)) | dict(units.items())), dialect)
-            )
+            units: projects.Files = {name: self._read(name) for name in sorted(asked) if projects.is_code(name)}
+            asked.update(self._included(projects.joined(projects.split(self.starter(dialect)) | units), dialect))
         asked -= {"exercise.py", "statement.md"}
         for name in filter(projects.is_code, asked):
             if "BEGIN SOLUTION" in self._read(name):

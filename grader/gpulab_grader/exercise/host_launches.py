@@ -27,8 +27,7 @@ class HostFunction:
 
     name: str
     unit: Name
-    parameters: tuple[str, ...]
-    pointers: tuple[bool, ...]
+    pointers: tuple[bool, ...]  # whether each parameter is one
     reach: frozenset[str]  # every name in it, and in the functions that it calls
 
     @property
@@ -143,9 +142,8 @@ def _in_python(project: Project, unit: Name, name: Name) -> Iterator[HostLaunch]
                 case ast.Call(ast.Subscript(ast.Name(kernel), ast.Tuple(sizes)), values) if kernel in kernels:
                     place, arguments = Place(name, node.lineno), tuple(map(ast.unparse, values))
                     inside = constants.of_code("\n".join(map(ast.unparse, home.body)), python=True) if home else {}
-                    line = _line(
-                        list(map(ast.unparse, sizes)), place, outside | dict.fromkeys(parameters) | inside, True
-                    )
+                    meanings = outside | dict.fromkeys(parameters) | inside
+                    line = _line(list(map(ast.unparse, sizes)), place, meanings, python=True)
                     is_answer = home and list(arguments) == parameters
                     yield HostLaunch(kernel, place, line, arguments, home.name if home and is_answer else "", True)
 
@@ -153,22 +151,17 @@ def _in_python(project: Project, unit: Name, name: Name) -> Iterator[HostLaunch]
 def host_functions(project: Project, launched: list[HostLaunch]) -> list[HostFunction]:
     """The CUDA functions, `main` aside, that lead to a launch."""
     kernels, found = {launch.kernel for launch in launched}, []
-    for name, (unit, function) in list(_functions(project).items())[:_MOST] if launched else ():
-        names, parameters = reach(project, name), _parameters(function)
-        if name != "main" and names & kernels and not {"__global__", "__device__"} & set(function.specifiers):
-            found.append(HostFunction(name, unit, tuple(parameters), tuple(parameters.values()), names))
-    return found
-
-
-@functools.lru_cache(maxsize=4)
-def _functions(project: Project) -> dict[str, tuple[Name, Declaration]]:
-    """By name, with the unit that each is in."""
-    return {
+    defined = {
         function.name: (unit, function)
         for unit in reversed(project.units)
         for name in project.closure(unit).values()
         for function in projects.functions(project.files[name])
     }
+    for name, (unit, function) in list(defined.items())[:_MOST]:
+        names = reach(project, name)
+        if name != "main" and names & kernels and not {"__global__", "__device__"} & set(function.specifiers):
+            found.append(HostFunction(name, unit, tuple(_parameters(function).values()), names))
+    return found
 
 
 @functools.lru_cache(maxsize=4)

@@ -74,9 +74,11 @@ def solution_spans(solution: str) -> list[range]:
 
 
 def starter_of(solution: str, dialect: str) -> str:
-    """The solution less its marked lines, with a note of how many there were."""
-    lines, comment = solution.splitlines(), LANGUAGES[dialect].comment
-    for span in reversed(solution_spans(solution)):
+    """The solution less its marked lines, with a note of how many there were. Raises `ValueError`."""
+    lines, comment, suffix = solution.splitlines(), LANGUAGES[dialect].comment, LANGUAGES[dialect].suffix
+    if not (spans := solution_spans(solution)):
+        raise ValueError(f"mark the answer with BEGIN SOLUTION and END SOLUTION, or write starter{suffix}")
+    for span in reversed(spans):
         marker = lines[span.start - 1]
         indent = marker[: len(marker) - len(marker.lstrip())]
         removed = "\n".join(lines[span.start : span.stop])

@@ -8,12 +8,14 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from gpulab.dialects import cpp_syntax
 from gpulab.dialects.cpp_syntax import Declaration
 from gpulab.model.errors import CompileError
 from gpulab.model.source import File, Source
 from gpulab.runtime import sources
+from gpulab_grader.exercise.languages import ending
 
 Name = str | None  # None for a text that came with no name
 Files = dict[Name, str]
@@ -51,7 +53,7 @@ def joined(files: Mapping[Name, str]) -> str:
 
 def is_code(name: str) -> bool:
     """Could a file of this name be a part of a build?"""
-    return _ending(name) in HEADERS + UNITS or is_build_file(name)
+    return ending(name) in HEADERS + UNITS or is_build_file(name)
 
 
 def is_build_file(name: Name) -> bool:
@@ -59,16 +61,12 @@ def is_build_file(name: Name) -> bool:
 
 
 def is_header(name: Name) -> bool:
-    return _ending(name) in HEADERS
+    return ending(name or "") in HEADERS
 
 
 def plain_name(name: str) -> str:
     """Without its folder, its case or its marks of a copy."""
     return _COPY_NUMBER.sub("", sources.clean_name(name.replace("\\", "/"))).casefold()
-
-
-def _ending(name: Name) -> str:
-    return posixpath.splitext(sources.clean_name(name or ""))[1]
 
 
 def wanted_by(text: str, dialect: str) -> list[str]:
@@ -171,9 +169,8 @@ class Project:
     def sole(self, function: str) -> list[Name]:
         """The unit that defines it, if any does. Raises `CompileError` if that is not plain."""
         found = self.defining(function)
-        built: list[Name] = [
-            unit for unit in found if unit and re.search(rf"\b{re.escape(_stem(unit))}\.\w", self._build_text)
-        ]
+        stems = {unit: re.escape(PurePosixPath(unit).stem) for unit in found if unit}
+        built: list[Name] = [unit for unit, stem in stems.items() if re.search(rf"\b{stem}\.\w", self._build_text)]
         if len(found := built or found) > 1:
             names = " and ".join(f"`{unit}`" for unit in found[:5])
             raise CompileError(f"{names} each define `{function}`. Hand in only the one that should be graded.")
@@ -202,28 +199,16 @@ class Project:
 
     def joined_for_kernels(self, unit: Name) -> "Project":
         """A kernel is compiled from one unit. So that one includes each other whose `__device__` functions it calls."""
-        lacking = self.mentioned(unit) - self.defined(unit) if self.dialect == "cuda" and len(self.units) > 1 else set()
-        others = (
-            [
-                other
-                for other in self.linked([unit])[1:]
-                if other
-                and any(
-                    each.name in lacking and "__device__" in each.specifiers for each in functions(self.files[other])
-                )
-            ]
-            if lacking
-            else []
-        )
-        if not others:
+        if self.dialect != "cuda" or len(self.units) == 1:
             return self
-        text = "".join([self.files[unit], *(f'\n#include "{other}"' for other in others)])
+        lacking, text = self.mentioned(unit) - self.defined(unit), self.files[unit]
+        for other in filter(None, self.linked([unit])[1:]):
+            if any(each.name in lacking and "__device__" in each.specifiers for each in functions(self.files[other])):
+                text += f'\n#include "{other}"'
         return Project({**self.files, unit: text}, self.dialect, self.given, self.notes)
 
     def _linkable(self, name: Name) -> set[str]:
-        """Its functions, less those that any number of units may have a copy of."""
-        if self.dialect == "numba":
-            return self._defined_in(name)
+        """Its C++ functions, less those that any number of units may have a copy of."""
         repeatable = {"static", "inline", "__forceinline__", "constexpr"}
         return {each.name for each in functions(self.files[name]) if not repeatable.intersection(each.specifiers)}
 
@@ -258,7 +243,3 @@ class Project:
             headers, include = (), set()
         is_placed = headers or files[0].name is not None
         return Source(files, headers, tuple(sorted(include)), self.defines, folder=FOLDER if is_placed else "")
-
-
-def _stem(name: str) -> str:
-    return posixpath.splitext(posixpath.basename(name))[0]
