@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache as remembered
 from pathlib import Path
 from typing import Any
@@ -154,11 +155,8 @@ def choose(kind: str = "auto") -> str:
     if working := next((each for each in candidates if not obstacle(each)), None):
         return working
     if "bubblewrap" in candidates and BUBBLEWRAP.supported and not _bubblewrap():
-        try:
+        with suppress(Unavailable):  # the refusal below says that it is not installed
             toolchains.ensure(BUBBLEWRAP)
-        except Unavailable:
-            pass  # the refusal below says that it is not installed
-        else:
             obstacle.cache_clear()
             return choose(kind)
     reasons = "; ".join(f"{each}: {obstacle(each)}" for each in candidates)

@@ -4,7 +4,6 @@ A request comes from the judge, and is one of these functions and its arguments,
 reply, so that is a line of JSON, and is never unpickled.
 """
 
-import base64
 import json
 import os
 import pickle
@@ -14,6 +13,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from gpulab import dialects
@@ -38,8 +38,8 @@ def prepare(compiled: Compiled, launch: Launch, device: Device, tracing: bool, l
     return transport.to_json(_PIPELINE.prepare(compiled, launch, device, tracing))
 
 
-def build_program(source: Source, device: Device) -> dict[str, str]:
-    return {path.name: _text(path.read_bytes()) for path in _PIPELINE.build_program(source, device).iterdir()}
+def build_program(source: Source, device: Device) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in _PIPELINE.build_program(source, device).iterdir()}
 
 
 def assemble(ptx: str, entry: str, capability: tuple[int, int]) -> dict[str, Any]:
@@ -56,15 +56,11 @@ def enter(dialect: str, device: Device) -> None:
     os.environ.update(dialects.kernels(dialect).environment(device))
 
 
-def run(compiled: Compiled, launch: Launch, device: Device, timing: Timing) -> dict[str, Any]:
+def run(compiled: Compiled, launch: Launch, device: Device, timing: Timing) -> tuple[float, list[bytes]]:
     dialects.kernels(compiled.dialect).load(compiled, launch, device)
     seconds = dialects.kernels(compiled.dialect).run(compiled, launch, device, timing).seconds
-    arrays = [value for value in launch.arguments if isinstance(value, np.ndarray)]
-    return {"seconds": statistics.median(seconds), "arrays": [_text(array.tobytes()) for array in arrays]}
-
-
-def _text(data: bytes) -> str:
-    return base64.b64encode(data).decode("ascii")
+    contents = [value.tobytes() for value in launch.arguments if isinstance(value, np.ndarray)]
+    return float(statistics.median(seconds)), contents
 
 
 def _borrow(source: Source, dialect: str, lent: dict[str, bytes]) -> None:
@@ -86,7 +82,7 @@ def serve(dialect: str) -> None:
             toolchain.load()
     reply: dict[str, Any] = {"value": "ready"}
     while True:
-        replies.write(json.dumps(reply).encode("ascii") + b"\n")
+        replies.write(json.dumps(msgspec.to_builtins(reply)).encode("ascii") + b"\n")
         replies.flush()
         if not requests.peek(1):
             return
@@ -103,7 +99,7 @@ def serve(dialect: str) -> None:
                 kind = "Unavailable"
             reply = {"error": kind, "message": str(error)}
             if isinstance(error, errors.CompileError):
-                reply |= {"line": error.line, "cause": error._cause, "file": error.file}
+                reply["place"] = error.line, error._cause, error.file
         except MemoryError:
             reply = {"error": "MemoryError", "message": ""}
         except Exception as error:

@@ -1,6 +1,5 @@
 """The launch pipeline for code that is not trusted. Nothing that comes out of the sandbox is believed unchecked."""
 
-import base64
 import json
 import math
 import pickle
@@ -167,10 +166,11 @@ class _Sandboxed(Pipeline):
                 return dialects.kernels(compiled.dialect).run(compiled, confined, device, timing), ""
 
         def decode(reply: Any) -> tuple[Outcome, str]:
+            seconds, contents = msgspec.convert(reply, tuple[float, list[bytes]])
             arrays = [value for value in launch.arguments if isinstance(value, np.ndarray)]
-            for array, text in zip(arrays, reply["arrays"], strict=True):
-                array[...] = np.frombuffer(base64.b64decode(text), array.dtype).reshape(array.shape)
-            return Outcome((float(reply["seconds"]),)), ""
+            for array, data in zip(arrays, contents, strict=True):
+                array[...] = np.frombuffer(data, array.dtype).reshape(array.shape)
+            return Outcome((seconds,)), ""
 
         gpu = device.kind == "gpu"
         if self._entered != device:
@@ -185,8 +185,8 @@ class _Sandboxed(Pipeline):
     def build_program(self, source: Source, device: Device) -> Path:
         def decode(files: Any) -> Path:
             folder = self._new_folder(0o711)
-            for name, text in files.items():
-                (folder / Path(name).name).write_bytes(base64.b64decode(text))
+            for name, data in msgspec.convert(files, dict[str, bytes]).items():
+                (folder / Path(name).name).write_bytes(data)
                 (folder / Path(name).name).chmod(0o755)
             return folder
 
@@ -301,10 +301,8 @@ def _rebuilt(text: str, source: Source, dialect: str) -> Compiled:
 
 
 def _error(reply: Mapping[str, Any]) -> errors.Error:
-    kind, message, line = reply["error"], str(reply["message"])[:_LONGEST_MESSAGE], reply.get("line")
+    kind, message = reply["error"], str(reply["message"])[:_LONGEST_MESSAGE]
     if plain := next((error for error in _PLAIN_ERRORS if error.__name__ == kind), None):
         return plain(message)
-    cause, file = str(reply.get("cause"))[:_LONGEST_MESSAGE], reply.get("file")
-    return errors.CompileError(
-        message, line if isinstance(line, int) else None, cause, file if isinstance(file, str) else None
-    )
+    line, cause, file = msgspec.convert(reply.get("place", (None, "", None)), tuple[int | None, str, str | None])
+    return errors.CompileError(message, line, cause[:_LONGEST_MESSAGE], file)
