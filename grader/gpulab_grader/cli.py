@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -44,19 +43,6 @@ def reported() -> Iterator[None]:
         raise typer.Exit(MISUSED if isinstance(error, Misuse | OSError) else UNGRADED) from None
 
 
-@contextmanager
-def _tidy_if_terminated() -> Iterator[None]:
-    """Leave the block as an exit does, so that its sandboxes are emptied and removed."""
-    if threading.current_thread() is not threading.main_thread():  # only that one may set a handler
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
 def _say(text: str) -> None:
     """Print a learner's text, with nothing in it that a terminal would obey."""
     plain = "".join(each if each.isprintable() or each in "\n\t" else "\ufffd" for each in text)
@@ -91,7 +77,8 @@ def grade(
     """Grade one submission. The exit status is 0 if it passed, 1 if not, 2 for misuse and 3 if it is ungraded."""
     from gpulab_grader.judge import grading
 
-    with reported(), _tidy_if_terminated():
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that its sandboxes are removed
+    with reported():
         folder = catalog.find(exercise, places or ())
         with redirect_stdout(sys.stderr):  # the news of an installation must not end up in the JSON
             report = grading.grade_file(

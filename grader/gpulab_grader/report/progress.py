@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gpulab.cli.course import STATE_FOLDER
-from gpulab.toolchains import cache
+from gpulab.toolchains import cache, disk
 from gpulab_grader.report.reports import Report
 
 VERSION = 1
@@ -33,10 +33,7 @@ class Attempt:
 
 def course_folder() -> Path:
     """The nearest folder, from here upwards, that gpulab keeps a state in; else this one."""
-    try:
-        here = Path.cwd()
-    except FileNotFoundError:  # it was deleted, so there is nothing to read and nowhere to save
-        return Path()
+    here = Path(disk.working_folder())
     return next((folder for folder in (here, *here.parents) if os.path.isdir(folder / STATE_FOLDER)), here)
 
 
