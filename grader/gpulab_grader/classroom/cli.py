@@ -4,7 +4,6 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -79,7 +78,8 @@ def grade_class(
         needs_gradebook = bool(column or headers or groups or absent_zero or id_column)
         _check_paths(submissions, out, gradebook, [groups, extensions], needs_gradebook)
         runner = _runner(parts, jobs, launcher, scheduler, sandbox)
-        with platforms.opened(submissions, out, assignment, _time(due)) as download:
+        deadline = lateness.deadline(due) if due else None
+        with platforms.opened(submissions, out, assignment, deadline) as download:
             warnings, book = [*assigned.warnings(parts), *download.warnings], None
             if gradebook:
                 translated = gradebooks.parse_headers(headers or ())
@@ -88,7 +88,7 @@ def grade_class(
                 if id_column:
                     book.give_logins(download.students, id_column)
             _check_platform(download.platform, parts, bool(due and not extensions), id_column)
-            policy = lateness.policy(late, extensions, download.students, _time(due))
+            policy = lateness.policy(late, extensions, download.students, deadline)
             if not gradebook and (out / gradebooks.FILE).exists():
                 warnings.append(f"{gradebooks.FILE} is from an earlier run. To bring it up to date, pass --gradebook.")
             _tell([f"{len(download.students)} students ({download.platform}).", *(f"Warning: {w}" for w in warnings)])
@@ -160,15 +160,6 @@ def _check_platform(platform: str, parts: Sequence["Part"], needs_times: bool, i
         )
 
 
-def _time(text: str | None) -> datetime | None:
-    from gpulab_grader.classroom.marks.lateness import moment
-
-    try:
-        return moment(text) if text else None
-    except ValueError:
-        raise Misuse("--due should be like 2027-03-01, 2027-03-01T17:00 or 2027-03-01T17:00+01:00.") from None
-
-
 def _runner(
     parts: Sequence["Part"], jobs: int | None, launcher: str | None, scheduler: str | None, kind: str
 ) -> "Runner":
@@ -193,23 +184,17 @@ def _tell(lines: Iterable[str]) -> None:
     print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
 
 
+def _tell_some(title: str, lines: Sequence[str]) -> None:
+    if lines:
+        more = [f"  and {len(lines) - 10} more, all in the report"] * (len(lines) > 10)
+        _tell([f"{title} ({len(lines)}):", *(f"  {line}" for line in lines[:10]), *more])
+
+
 def _conclude(graded: "Graded", out: Path, uploads: Sequence[Path]) -> None:
-    lacking = [(row, c, mark) for row in graded.rows for c, mark in row.marks.items() if mark.points is None]
     unplaced = [f"{row.student.id}: {n.file} {n.why}" for row in graded.rows for n in row.notes if n.doubtful]
-    unplaced += [f"{stray} is no student's" for stray in graded.strays]
-    for title, lines in (
-        ("Not placed", unplaced),
-        (
-            "Ungraded",
-            [
-                f"{row.student.id}, {column}: {' '.join((mark.awaits or mark.remark).split())}"
-                for row, column, mark in lacking
-            ],
-        ),
-    ):
-        if lines:
-            more = [f"  and {len(lines) - 10} more, all in the report"] * (len(lines) > 10)
-            _tell([f"{title} ({len(lines)}):", *(f"  {line}" for line in lines[:10]), *more])
+    _tell_some("Not placed", unplaced + [f"{stray} is no student's" for stray in graded.strays])
+    lacking = [(row.student.id, c, mark) for row in graded.rows for c, mark in row.marks.items() if mark.points is None]
+    _tell_some("Ungraded", [f"{who}, {c}: {' '.join((m.awaits or m.remark).split())}" for who, c, m in lacking])
     files = " and ".join(map(str, uploads))
     print(f"The marks are in {out / 'grades.csv'}. Read {out / 'report.html'}, then upload {files}.")
     raise typer.Exit(UNGRADED if any(row.total is None for row in graded.rows) else PASSED)

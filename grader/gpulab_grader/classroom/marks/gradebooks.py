@@ -65,7 +65,8 @@ class Gradebook:
         self.warnings: list[str] = []
         self._headers, self._parts = headers, parts
         self._table = self._read(path, download)
-        self.platform = MOODLE if self._find("Identifier") is not None else CANVAS
+        self._columns = {name: self._table.column(headers.get(name, name)) for name in (*HEADERS, *_CANVAS_IDENTITY)}
+        self.platform = MOODLE if self._columns["Identifier"] is not None else CANVAS
         if download.platform in (CANVAS, MOODLE) and download.platform != self.platform:
             raise Misuse(f"The submissions are from {download.platform}, but {path} is from {self.platform}.")
         if groups and download.platform != CANVAS:
@@ -83,7 +84,7 @@ class Gradebook:
             return len(cells) > 1 and ("Identifier" in has or ("ID" in has and is_canvas))
 
         if table := spreadsheets.read(path, is_header, (student.name for student in download.students)):
-            for row, line in zip(table.rows, table.lines, strict=True):
+            for line, row in table.rows.items():
                 if len(row) > len(table.header):
                     raise Misuse(f"{path}, line {line}, has more cells than the header. Export it again.")
             return table
@@ -93,8 +94,10 @@ class Gradebook:
             "--header Identifier=ID --header Grade=Bewertung."
         )
 
-    def _find(self, header: str) -> int | None:
-        return self._table.column(self._headers.get(header, header))
+    def _required(self, column: str) -> int:
+        if (index := self._table.column(column)) is None:
+            raise Misuse(f"{self._table.path} has no column {column!r}. It has: {', '.join(self._table.header)}.")
+        return index
 
     def _cell(self, row: Sequence[str], header: str) -> str:
         index = self._columns[header]
@@ -102,13 +105,11 @@ class Gradebook:
 
     def _index(self) -> dict[str, list[str]]:
         """The students' rows, by the platform's number."""
-        self._columns = {header: self._find(header) for header in (*HEADERS, *_CANVAS_IDENTITY)}
-        if lacking := [
-            own for name, own in self._headers.items() if name != "Points Possible" and self._columns[name] is None
-        ]:
-            raise Misuse(f"{self._table.path} has no column {lacking[0]!r}. It has: {', '.join(self._table.header)}.")
+        for name, own in self._headers.items():
+            if name != "Points Possible":
+                self._required(own)
         people: dict[str, list[str]] = {}
-        for row, line in zip(self._table.rows, self._table.lines, strict=True):
+        for line, row in self._table.rows.items():
             text = spreadsheets.identifier(self._cell(row, _IDS[self.platform]))
             found = re.fullmatch(r"\D*(\d+)" if self.platform == MOODLE else r"(\d+)", text)
             if not found and re.search(r"\d", text):
@@ -150,7 +151,7 @@ class Gradebook:
 
     def _canvas_targets(self, column: str | None) -> list[_Target]:
         label = plain(self._headers.get("Points Possible", "Points Possible"))
-        possible = next((row for row in self._table.rows if label in map(plain, row)), None)
+        possible = next((row for row in self._table.rows.values() if label in map(plain, row)), None)
         titles = {
             i: found for i, title in enumerate(self._table.header) if (found := _CANVAS_ASSIGNMENT.fullmatch(title))
         }
@@ -266,8 +267,7 @@ class Gradebook:
 
     def give_logins(self, students: Sequence[Student], column: str) -> None:
         """Each gets the id in that column. A team's members all get the one that sorts first."""
-        if (index := self._table.column(column)) is None:
-            raise Misuse(f"{self._table.path} has no column {column!r}. It has: {', '.join(self._table.header)}.")
+        index = self._required(column)
         own = {s.id: self._row_of[s.id][index].strip() if s.id in self._row_of else "" for s in students}
         for student in students:
             members = [each for each in students if each.team == student.team] if student.team else [student]
@@ -326,7 +326,7 @@ class Gradebook:
         return True
 
     def _sheet(self, targets: Sequence[_Target], rows: list[list[str]]) -> list[list[str]]:
-        header, order = self._table.header, {id(cells): place for place, cells in enumerate(self._table.rows)}
+        header, order = self._table.header, {id(cells): line for line, cells in self._table.rows.items()}
         rows = sorted(rows, key=lambda cells: order[id(cells)])
         if self.platform == MOODLE:
             return [header, *rows]
@@ -354,7 +354,7 @@ def _roster(path: Path) -> dict[str, str]:
         raise Misuse(f"{path} needs the columns canvas_user_id and group_name, as in Canvas's roster of a group set.")
     user, group = (table.column(name) or 0 for name in ("canvas_user_id", "group_name"))
     groups, spellings = dict[str, str](), dict[str, str]()
-    for row, line in zip(table.rows, table.lines, strict=True):
+    for line, row in table.rows.items():
         name = spellings.setdefault(plain(row[group]), row[group].strip())
         if groups.setdefault(spreadsheets.identifier(row[user]), name) != name and row[user].strip():
             raise Misuse(f"{path}, line {line}: an earlier line puts {row[user]} in another group. Keep one.")

@@ -74,7 +74,15 @@ def span(text: str) -> timedelta | None:
     return sum(parts, timedelta())
 
 
-def moment(text: str) -> datetime:
+def deadline(text: str) -> datetime:
+    """From `--due`. Raises `Misuse`."""
+    try:
+        return _moment(text)
+    except ValueError:
+        raise Misuse("--due should be like 2027-03-01, 2027-03-01T17:00 or 2027-03-01T17:00+01:00.") from None
+
+
+def _moment(text: str) -> datetime:
     """A time with no zone is local, and a date means its end. Raises `ValueError`."""
     is_date = len(text := text.strip()) <= len("2027-03-01")
     return datetime.fromisoformat(text + "T23:59:59.999999" * is_date).astimezone()
@@ -89,7 +97,7 @@ def _terms(path: Path, students: Sequence[Student], due: datetime | None) -> dic
         raise Misuse(f"{path} needs this header: student,extension,late")
     columns = {name: table.column(name) for name in ("student", "extension", "late")}
     known, found = overrides.Known(students), dict[str, Terms]()
-    for row, line in zip(table.rows, table.lines, strict=True):
+    for line, row in table.rows.items():
         cells = {name: "" if index is None else row[index].strip() for name, index in columns.items()}
         if row[0].startswith("#") and not any(row[1:]):
             continue
@@ -115,7 +123,7 @@ def _after(text: str, due: datetime | None) -> timedelta | None:
     if (found := span(f"{text} days" if spreadsheets.number(text) is not None else text)) is not None:
         return found
     try:
-        time = moment(text)
+        time = _moment(text)
     except ValueError:
         raise ValueError(f"{text!r} should be like 2 days, 36 hours, 2027-03-04 or 2027-03-04 17:00") from None
     if due is None:

@@ -36,7 +36,7 @@ def read(path: Path, students: Sequence[Student], parts: Sequence[Part]) -> dict
     known = Known(students)
     most = _most(parts)
     found: dict[str, dict[str, Override]] = {}
-    for row, line in zip(table.rows, table.lines, strict=True):
+    for line, row in table.rows.items():
         cells = {name: "" if index is None else row[index].strip() for name, index in indexes.items()}
         if row[0].startswith("#") and not any(row[1:]):
             continue
@@ -67,7 +67,7 @@ def update(
     before, most, known = read(path, students, parts), _most(parts), Known(students)
     table = _table(path, students)
     table.header += [name for name in _COLUMNS if table.column(name) is None]
-    rows = [row + [""] * (len(table.header) - len(row)) for row in table.rows]
+    rows = [row + [""] * (len(table.header) - len(row)) for row in table.rows.values()]
     at = {name: table.column(name) or 0 for name in _COLUMNS}
     owners = [
         None if row[0].startswith("#") and not any(row[1:])
@@ -97,7 +97,7 @@ def _table(path: Path, students: Sequence[Student]) -> spreadsheets.Table:
     table = spreadsheets.read(path, lambda cells: {"student", "exercise"} <= cells, (each.name for each in students))
     if table is None and path.read_bytes().strip():
         raise Misuse(f"{path} needs this header: {','.join(_COLUMNS)}")
-    return table or spreadsheets.Table(path, list(_COLUMNS), [], [], [])
+    return table or spreadsheets.Table(path, list(_COLUMNS), {}, [])
 
 
 def _most(parts: Sequence[Part]) -> dict[str, float]:

@@ -24,8 +24,7 @@ class Table:
 
     path: Path
     header: list[str]
-    rows: list[list[str]]
-    lines: list[int]  # where each row ends in the file
+    rows: dict[int, list[str]]  # by the line of the file on which each ends
     above: list[list[str]]  # the rows before the header
 
     def column(self, name: str) -> int | None:
@@ -81,7 +80,7 @@ def _below(path: Path, text: str, start: int, header: list[str], delimiter: str)
     lines, above = lines[start:], list(csv.reader(lines[:start], delimiter=delimiter))[:-1]
     spaced = all(title.startswith(" ") for title in header[1:])  # typed by hand, as in `a, b, "c, d"`
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    table = Table(path, [title.strip().strip('"') for title in header], [], [], above)
+    table = Table(path, [title.strip().strip('"') for title in header], {}, above)
     while not table.header[-1]:
         table.header.pop()
     try:
@@ -89,10 +88,9 @@ def _below(path: Path, text: str, start: int, header: list[str], delimiter: str)
             while len(row) > len(table.header) and not row[-1].strip():
                 row.pop()
             if any(cell.strip() for cell in row) and list(map(plain, row)) != list(map(plain, table.header)):
-                table.rows.append(row + [""] * (len(table.header) - len(row)))
-                table.lines.append(start + reader.line_num)
+                table.rows[start + reader.line_num] = row + [""] * (len(table.header) - len(row))
     except csv.Error as error:
-        line = (table.lines or [start])[-1] + 1
+        line = max(table.rows, default=start) + 1
         raise Misuse(f"{path}, line {line}: a quotation mark is out of place ({error}).") from None
     return table
 
