@@ -51,11 +51,10 @@ class ClassGrading:
                 matched = matching.Matched(undecided={part.column: why for part in self._parts})
             if student.doubt:
                 matched.undecided = {part.column: student.doubt for part in self._parts}
-            for part in (
-                part for part in parts if part.folder.choices and not login and matched.answers.get(part.column)
-            ):
-                matched.undecided[part.column] = "The export has no id for them, so their parameters are not known."
-                matched.answers[part.column] = []
+            for part in parts:
+                if part.folder.choices and not login and matched.answers.get(part.column):
+                    matched.undecided[part.column] = "The export has no id for them, so their parameters are not known."
+                    matched.answers[part.column] = []
             entries = {p.column: [self._enter(p, a) for a in matched.answers.get(p.column, ())] for p in parts}
             self._work.append((student, entries, replace(matched, answers={})))  # the journal holds the sources
 
@@ -70,10 +69,11 @@ class ClassGrading:
         """Returns how many answers were graded now, and how many had been before."""
         pending = [key for key in self._answers if (known := self._journal.verdict(key)) is None or known.score is None]
         if pending:
-            progress = _Progress(len(pending))
-            for key, result in runner(map(self._job, pending)):
+            start = time.monotonic()
+            _show_progress(0, len(pending), 0)
+            for done, (key, result) in enumerate(runner(map(self._job, pending)), 1):
                 self._journal.record(key, result)
-                progress.advance()
+                _show_progress(done, len(pending), time.monotonic() - start)
         return len(pending), len(self._answers) - len(pending)
 
     def _job(self, key: str) -> Job:
@@ -92,22 +92,11 @@ class ClassGrading:
         return sorted(rows, key=lambda row: (row.student.name.casefold(), row.student.id))
 
 
-class _Progress:
+def _show_progress(done: int, total: int, seconds: float) -> None:
     """One line that changes on a terminal; in a log, a line for each twentieth."""
-
-    def __init__(self, total: int) -> None:
-        self._total, self._done, self._start = total, 0, time.monotonic()
-        self._live = sys.stderr.isatty()
-        self._show("")
-
-    def advance(self) -> None:
-        self._done += 1
-        if self._live or self._done * 20 // self._total > (self._done - 1) * 20 // self._total:
-            left = (time.monotonic() - self._start) / self._done * (self._total - self._done)
-            forecast = f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
-            self._show(f", about {forecast} to go" if left and self._done > 4 else "")
-
-    def _show(self, forecast: str) -> None:
-        line = f"Graded {self._done} of {self._total}{forecast}"
-        unfinished = self._live and self._done < self._total
-        print(line.ljust(60 * self._live), end="\r" if unfinished else "\n", file=sys.stderr, flush=True)
+    is_live, line = sys.stderr.isatty(), f"Graded {done} of {total}"
+    if 4 < done < total:
+        left = seconds / done * (total - done)
+        line += f", about {left / 60:.0f} min to go" if left > 90 else f", about {left:.0f} s to go"
+    if is_live or done * 20 // total > (done - 1) * 20 // total:
+        print(line.ljust(60 * is_live), end="\r" if is_live and done < total else "\n", file=sys.stderr, flush=True)

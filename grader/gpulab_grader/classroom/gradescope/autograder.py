@@ -87,50 +87,45 @@ def run(root: Path) -> None:
         matched.answers[part.column] = []
     jobs = [(part, answer) for part in parts for answer in matched.answers[part.column]]
     results = dict.fromkeys((answer for _, answer in jobs), ungraded(_NOT_YET))
+
+    def save() -> None:
+        _write(root, [_judged(part, matched, results) for part in parts], matched.notes, settings, start)
+
     with closing(Judges()) as judges:
         for _ in range(2):  # each gets its share of the time, and then those that needed more share what is left
             waiting = {answer: part for part, answer in jobs if results[answer].score is None}
             for done, (answer, part) in enumerate(waiting.items()):
-                _write(root, _tests(parts, matched, results), matched.notes, settings, start)
+                save()
                 if (left := start + settings.seconds - time.monotonic()) > 0:
                     share = replace(settings, seconds=left / (len(waiting) - done))
                     results[answer] = judges.grade(
                         Job("", part.folder.path, answer.dialect, answer.source, share, part.folder.choices)
                     )
-    _write(root, _tests(parts, matched, results), matched.notes, settings, start)
+    save()
 
 
-def _tests(parts: Sequence[Part], matched: Matched, results: Mapping[Answer, Result]) -> list[dict[str, Any]]:
-    tests = []
-    for part in parts:
-        graded, feedback, times = [], {}, {}
-        for answer in matched.answers[part.column]:
-            result = results[answer]
-            entry = Entry("", answer.label, answer.dialect, late=False, kernel_cell=answer.kernel_cell)
-            graded.append((entry, result))
-            times[entry] = result.timed
-            feedback[entry] = f"{answer.label}\n{result.report.get('feedback', '')}"
-        mark = mark_of(part, graded, matched.notes, matched.undecided.get(part.column, ""))
-        if mark.points is None:
-            text = f"{_UNGRADED}\n{mark.remark}"
-        elif mark.entry:
-            text = f"{feedback[mark.entry]}\n{mark.remark}"
-        else:
-            text = f"No answer was found. Name your file {part.folder.name}, with its dialect's ending."
-        tests.append(_test(part, mark.points, text.strip(), mark.status == "passed"))
-        if mark.entry and (timed := times[mark.entry]) and not timed.doubts:
-            unit = "times the solution's" if part.folder.exercise.parameters else "microseconds"
-            place = {
-                "name": f"{part.column}, estimated {unit}",
-                "value": leaderboard.figure(part, timed),
-                "order": "asc",
-            }
-            tests[-1]["extra_data"] = {"leaderboard": place}
-    return tests
+def _judged(part: Part, matched: Matched, results: Mapping[Answer, Result]) -> dict[str, Any]:
+    graded = [
+        (Entry("", answer.label, answer.dialect, late=False, kernel_cell=answer.kernel_cell), results[answer])
+        for answer in matched.answers[part.column]
+    ]
+    mark = mark_of(part, graded, matched.notes, matched.undecided.get(part.column, ""))
+    if mark.points is None:
+        return _test(part, None, f"{_UNGRADED}\n{mark.remark}")
+    if mark.entry is None:
+        return _test(part, 0.0, f"No answer was found. Name your file {part.folder.name}, with its dialect's ending.")
+    result = dict(graded)[mark.entry]
+    text = f"{mark.entry.file}\n{result.report.get('feedback', '')}\n{mark.remark}"
+    test = _test(part, mark.points, text, mark.status == "passed")
+    if result.timed and not result.timed.doubts:
+        unit = "times the solution's" if part.folder.exercise.parameters else "microseconds"
+        name, value = f"{part.column}, estimated {unit}", leaderboard.figure(part, result.timed)
+        test["extra_data"] = {"leaderboard": {"name": name, "value": value, "order": "asc"}}
+    return test
 
 
 def _test(part: Part, points: float | None, output: str, passed: bool = False) -> dict[str, Any]:
-    test = {"name": part.column, "max_score": part.automatic_points, "output": output, "output_format": "text"}
+    test = {"name": part.column, "max_score": part.automatic_points, "output": output.strip(), "output_format": "text"}
     score = {} if points is None else {"score": points}
     return test | score | {"status": "passed" if passed else "failed", "visibility": "visible"}
 
