@@ -217,3 +217,13 @@ def test_a_full_disk_is_named_and_is_no_misuse(tmp_path):
     (tmp_path / "a.cu").write_text(GOOD)
     result = gpulab("grade", "vector-add", tmp_path / "a.cu", "--sandbox", "none", "--html", "/dev/full")
     assert result.exit_code == 3 and "no room left" in result.stderr
+
+
+def test_an_exercise_with_no_solution_gets_a_message(tmp_path):
+    gpulab("new-exercise", folder := tmp_path / "mine")
+    (folder / "solution.cu").unlink()
+    text = (folder / "exercise.py").read_text().replace("format=1,", "format=1, handout=['*.h'],")
+    (folder / "exercise.py").write_text(text)
+    assert "There is no solution" in gpulab("verify", folder).stdout
+    (tmp_path / "answer.pdf").write_text("%PDF-")
+    assert "cannot be done in" in gpulab("grade", folder, tmp_path / "answer.pdf").stderr

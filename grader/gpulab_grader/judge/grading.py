@@ -117,7 +117,7 @@ def grade_file(
     except OSError as error:
         raise Misuse(f"{error.filename or paths[0]} cannot be read: {error.strerror}.") from None
     except CompileError as error:
-        dialect = dialect or sources.dialect_of(paths[0]) or folder.dialects[0]
+        dialect = dialect or sources.dialect_of(paths[0]) or next(iter(folder.dialects), "cuda")
         return _failed(folder, _blank(folder, dialect, options.get("seed"), None), error)
     if not files:
         raise Misuse(f"There is no source code in {', '.join(map(str, paths)) or 'an empty list'}.")

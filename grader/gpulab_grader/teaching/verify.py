@@ -123,6 +123,7 @@ def _flaws(folder: Folder, seed: int) -> Iterator[str]:
         yield "statement.md has a title, but no statement."
     if not folder.dialects:
         yield "There is no solution. Write solution.cu, or one in another dialect."
+        return
     if unknown := set(exercise.weights) - {*exercise.cases, *folder.hidden}:
         yield f"`weights` names groups that do not exist: {', '.join(sorted(unknown))}."
     if unknown := {name for item in exercise.rubric for name in item.cases} - {*exercise.cases, *folder.hidden}:
