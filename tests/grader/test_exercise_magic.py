@@ -1,5 +1,6 @@
 """`%%exercise`, `check` and progress, in a real IPython shell."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -98,6 +99,7 @@ def test_progress_survives_many_writers_and_a_crash(shell, tmp_path):
     folder = tmp_path / ".gpulab" / "progress" / "vector-add" / "cuda"
     for name, text in {"a.partial": "{", "b.json": '{"version": 1, "sou', "c.json": "[]", "d.json": ""}.items():
         (folder / name).write_text(text)
+    (folder / "e.json").write_text(json.dumps(json.loads(min(folder.glob("2*")).read_text()) | {"time": None}))
     assert sorted(int(attempt.source) for attempt in progress.attempts("vector-add", "cuda")) == list(range(20))
 
 

@@ -7,9 +7,12 @@ and two notebooks need no lock.
 import json
 import os
 import uuid
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+import msgspec
 
 from gpulab.cli.course import STATE_FOLDER
 from gpulab.toolchains import cache, disk
@@ -58,10 +61,8 @@ def attempts(exercise: str, dialect: str) -> list[Attempt]:
     """Oldest first. A file that is damaged, or of another version, is passed over and left alone."""
     found = []
     for path in sorted(_folder(exercise, dialect).glob("*.json")):
-        try:
+        with suppress(OSError, ValueError, TypeError, KeyError):
             saved = json.loads(path.read_bytes())
-            if saved.pop("version") == VERSION:
-                found.append(Attempt(**saved | {"score": float(saved["score"])}))
-        except (OSError, ValueError, TypeError, KeyError, AttributeError):
-            continue
+            if saved["version"] == VERSION:
+                found.append(msgspec.convert(saved, Attempt))
     return found
