@@ -3,7 +3,7 @@
 import inspect
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,7 +25,7 @@ class Case:
     """One set of sizes."""
 
     group: str
-    sizes: Sizes
+    sizes: Sizes = field(hash=False)  # they may hold a list
     hidden: bool = False
     place: int = 0  # in its group, so that equal sizes get different data
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any
 
 from gpulab.model.device import Device
 from gpulab.model.errors import CompileError, Error, NotSimulated, Unavailable
@@ -200,7 +199,7 @@ class Grading:
         self._add_extra(name, results)
         self.report = replace(self.report, device=device)
         if timed and self.right and (seconds := results[-1].outcome.seconds):
-            best = _solution_seconds(self.folder, self.report.dialect, device, large[-1].case.sizes)
+            best = _solution_seconds(self.folder, self.report.dialect, device, large[-1].case)
             beside = f", and the solution {duration(best)}" if best else ""
             self.notes.append(Remark(f"With {large[-1].label} it takes {duration(seconds)} on {device.name}{beside}."))
 
@@ -286,11 +285,11 @@ class Grading:
 
 
 @lru_cache(maxsize=64)
-def _solution_seconds(folder: Folder, dialect: str, device: Device, sizes: Any) -> float | None:
+def _solution_seconds(folder: Folder, dialect: str, device: Device, case: Case) -> float | None:
     solution = folder.solution(dialect)
     if solution is None:
         return None
-    problem = make_problem(folder, Case("timing", sizes), 0)
+    problem = make_problem(folder, case, 0)
     try:
         return submission_of(folder, solution, dialect, TRUSTED).run(problem, device, timed=True).seconds
     except Error:

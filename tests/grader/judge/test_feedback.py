@@ -6,6 +6,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -179,6 +180,21 @@ def test_a_device_that_fails_the_solution_too_costs_no_marks(monkeypatch):
     report = grade("vector-add", vector_add(ADD), sandbox="none")
     assert (report.verdict, report.device.kind) == ("passed", "sim") and "The driver refused" in report.feedback
     assert grade("vector-add", vector_add(ADD), device="gpu", sandbox="none").verdict == "ungraded"
+
+
+def test_a_case_whose_sizes_are_a_list_is_timed_on_a_gpu(monkeypatch, tmp_path):
+    def run(submission, problem, *arguments, **options):
+        return replace(submission.simulate(problem), seconds=2e-6)
+
+    monkeypatch.setattr(discovery, "choose", lambda *arguments: Device("a pretend GPU", "gpu", ("cuda",)))
+    monkeypatch.setattr(submissions.KernelSubmission, "run", run)
+    listed = shutil.copytree(catalog.find("vector-add").path, tmp_path / "listed")
+    (listed / "hidden.py").unlink()
+    with (listed / "exercise.py").open("a") as file:
+        file.write("usual, fields = problem, dict(cases=dict(all=[[5]]), gpu_cases=[[9]])\n")
+        file.write("EXERCISE = Exercise(**vars(EXERCISE) | fields | dict(problem=lambda rng, n: usual(rng, *n)))\n")
+    report = grade(listed, vector_add(ADD), sandbox="none")
+    assert report.passed and "on a pretend GPU, and the solution 2" in report.feedback, report.feedback
 
 
 def test_what_the_simulator_cannot_run_earns_marks_only_if_the_exercise_says_so(monkeypatch, tmp_path):
