@@ -20,7 +20,7 @@ from gpulab.sim import diagnosis
 from gpulab.sim.codegen import surfaces
 from gpulab.sim.codegen.program import Program
 from gpulab.sim.codegen.registers import Late
-from gpulab.sim.debug.replay import Replays
+from gpulab.sim.debug.replay import Captured, Replay, bytes_to_keep
 from gpulab.sim.device import MAX_RUN_WARPS, MAX_TRACED_WARPS, SIMULATOR
 from gpulab.sim.engine import addresses, machine_code
 from gpulab.sim.frontend.ptx import lines
@@ -53,11 +53,10 @@ class Session:
         self.source, self.options = source, options
         self._services.source = Listing(source.files[:1])
         self.forget_printed()
-        self._launches: list[LaunchTrace] = []
+        self.launches: list[LaunchTrace] = []  # those that were traced
         self._executed = {"checked": 0, "optimized": 0}
         self._seconds = 0.0
-        self._detail_bytes = 0
-        self._replays = Replays()
+        self._detail_bytes = self._replay_bytes = 0
         self._admitted: dict[object, int] = {}
         self._passes: dict[object, passes.Pass] = {}
 
@@ -75,14 +74,9 @@ class Session:
         return max(self._executed.values())
 
     @property
-    def launches(self) -> Sequence[LaunchTrace]:
-        """Those that were traced."""
-        return self._launches
-
-    @property
     def findings(self) -> list[Finding]:
         """Those of the kernels, errors first."""
-        return sorted(_merged_findings(self._launches), key=lambda finding: finding.severity != "error")
+        return sorted(_merged_findings(self.launches), key=lambda finding: finding.severity != "error")
 
     @property
     def listing(self) -> Listing:
@@ -127,20 +121,25 @@ class Session:
         cooperative: bool = True,
     ) -> None:
         """Arrays may be half written after an error. Only a `cooperative` launch has a barrier for its whole grid."""
-        shape, options = Shape(grid, block), self.options
+        name, shape, options = name or entry, Shape(grid, block), self.options
         shared = shared_bytes + sum([item.nbytes for item in arguments if isinstance(item, SharedArgument)])
         asked = module, entry, grid, block, len(arguments), shared, options.tracing
         if asked not in self._admitted:  # a program's loop makes the same launch again and again
             if len(self._admitted) > MAX_KEPT_PASSES:
                 self._admitted.clear()
-            self._admitted[asked] = self._admit(module, entry, shape, len(arguments), shared, name or entry)
+            self._admitted[asked] = self._admit(module, entry, shape, len(arguments), shared, name)
         workspace = self._admitted[asked] * cooperative
         if self._workspace:
             self._workspace.bytes[:] = 0
-        untimed = passes.Job(self._services, options, module, entry, shape, arguments, shared_bytes, workspace)
-        if not all(hears(name or entry, untimed) for hears in self.before_launch):
+        number, program = len(self.launches), module.program(entry, checking=False)
+        untimed = passes.Job(
+            self._services, options, name, number, module, entry, program, shape, arguments, shared_bytes, workspace
+        )
+        if not all(hears(name, untimed) for hears in self.before_launch):
             return
-        self._check_capacity(module, entry, shape, arguments)
+        _check_capacity(untimed)
+        if options.debugged_launch == number:
+            raise Captured(Replay(untimed, self.memory.slots))
         started = time.monotonic()
         deadline = None if options.seconds is None else started + options.seconds - self._seconds
 
@@ -152,14 +151,15 @@ class Session:
 
         try:
             if options.tracing:
-                checked = checking.checked(self._replays.unless_debugged(name or entry, job("checked")))
-                replay = self._replays.keep(name or entry, checked)
+                checked = checking.checked(job("checked"))
+                size = bytes_to_keep(checked, self._replay_bytes)
+                replay = Replay(untimed, checked.regions.entered) if size else None
                 probed = diagnosis.probe(checked)
                 checked.regions.copies.clear()
                 optimized = passes.counted(job("optimized"), checked)
                 self._executed["checked"] += checked.executed
-                self._keep(name or entry, checked, optimized, probed)
-                self._launches[-1] = dataclasses.replace(self._launches[-1], _replay=replay)
+                self._replay_bytes += size
+                self._keep(checked, optimized, probed, replay)
             else:
                 optimized = self._run(job("optimized"))
         except KernelTimeout as error:
@@ -178,7 +178,7 @@ class Session:
         programs = [module.program(entry, is_checked) for is_checked in {False, self.options.tracing}]
         shared += max(program.shared_bytes for program in programs)
         geometry.check_limits(shape.grid, shape.block, shared, SIMULATOR, self._services.words)
-        geometry.check_launch_bounds(name, shape.block, module.max_threads(entry))
+        geometry.check_launch_bounds(name, shape.block, module.entries[entry].max_threads)
         machine_code.engine()  # compiling it is not the kernel's time
         return self._provide_for(programs)
 
@@ -187,14 +187,14 @@ class Session:
 
     def trace(self) -> Trace:
         costs: dict[int | Place, Counters] = {}
-        for launch in self._launches:
+        for launch in self.launches:
             for line, counters in launch.lines.items():
                 costs[line] = costs[line] + counters if line in costs else counters
         costs = dict(sorted(costs.items(), key=lambda item: ("", item[0]) if isinstance(item[0], int) else item[0]))
-        total = sum((launch.counters for launch in self._launches), Counters())
+        total = sum((launch.counters for launch in self.launches), Counters())
         vocabulary = self._services.words
         trace = Trace(
-            list(self._launches), self.findings, total, costs, SIMULATOR, self.printed, self.listing, vocabulary
+            list(self.launches), self.findings, total, costs, SIMULATOR, self.printed, self.listing, vocabulary
         )
         return functools.reduce(lambda trace, finish: finish(trace), self.finishers, trace)
 
@@ -213,29 +213,14 @@ class Session:
             del self._passes[next(iter(self._passes))]
         return found
 
-    def _keep(self, name: str, checked: passes.Pass, counted: passes.Pass, probed: list[Finding]) -> None:
+    def _keep(self, checked: passes.Pass, counted: passes.Pass, probed: Finding | None, replay: Replay | None) -> None:
         for slot, written in checked.regions.written.items():
             self.memory.slots[slot].written = None if written.all() else written
-        launch = tracing.assemble(name, len(self._launches), checked, counted, self._detail_bytes < MAX_DETAIL_BYTES)
-        launch = diagnosis.diagnosed(launch, len(self._launches), checked, probed)
-        self._launches.append(launch)
+        launch = tracing.assemble(checked, counted, self._detail_bytes < MAX_DETAIL_BYTES)
+        self.launches.append(dataclasses.replace(diagnosis.diagnosed(launch, checked, probed), _replay=replay))
         self.footprints += tracing.footprints(checked)
         self._detail_bytes += checked.cores[0].tables["requests"][: checked.cores[0].machine["request_count"]].nbytes
         self._detail_bytes += sum(array.writers.nbytes for array in launch._arrays if array.writers is not None)
-
-    def _check_capacity(self, module: Module, entry: str, shape: Shape, arguments: Sequence[Argument]) -> None:
-        """The limits that the simulator has and a GPU does not."""
-        if (
-            len(arguments) > addresses.FIRST_LOCAL_SLOT - addresses.FIRST_PARAMETER_SLOT
-            or sum(module.parameter_sizes(entry)) > 1 << 15
-        ):
-            raise LaunchError(f"`{entry}` has too many parameters. Pass its data in an array.")
-        verb, limit = ("traces", MAX_TRACED_WARPS) if self.options.tracing else ("runs", MAX_RUN_WARPS)
-        if shape.blocks * shape.warps > limit:
-            raise NotSimulated(
-                f"The simulator {verb} at most {limit:,} warps ({32 * limit:,} threads), and this launch has "
-                f"{shape.blocks * shape.warps:,}. Use a smaller one: it will show the same faults."
-            )
 
     def _provide_for(self, programs: list[Program]) -> int:
         """Make the heap and the grid barrier's counter if they are used. Returns the counter's address."""
@@ -247,6 +232,19 @@ class Session:
         if self._workspace is None:
             self._workspace = self.memory.allocate("the grid barrier", np.zeros(2, np.uint32), is_hidden=True)
         return self._workspace.address
+
+
+def _check_capacity(job: passes.Job) -> None:
+    """The limits that the simulator has and a GPU does not."""
+    is_too_large = sum(job.module.parameter_sizes(job.entry)) > 1 << 15
+    if is_too_large or len(job.arguments) > addresses.FIRST_LOCAL_SLOT - addresses.FIRST_PARAMETER_SLOT:
+        raise LaunchError(f"`{job.entry}` has too many parameters. Pass its data in an array.")
+    verb, limit = ("traces", MAX_TRACED_WARPS) if job.options.tracing else ("runs", MAX_RUN_WARPS)
+    if job.shape.blocks * job.shape.warps > limit:
+        raise NotSimulated(
+            f"The simulator {verb} at most {limit:,} warps ({32 * limit:,} threads), and this launch has "
+            f"{job.shape.blocks * job.shape.warps:,}. Use a smaller one: it will show the same faults."
+        )
 
 
 def _uses_grid_barrier(program: Program) -> bool:

@@ -28,7 +28,7 @@ def count(replay: Replay, instructions: list[Listed]) -> list[int]:
     build = replace(build, ptx=listings.with_before_each(build.ptx, instructions, mark))
     program = linker.link(reader.read(build.ptx, build.file), entry, build.variables, frozenset(), checking=False)
     job = replay.job(build, program)
-    run = Pass(job, 1 if replay.is_steered_by_order else job.cores, lambda _: {})
+    run = Pass(job, 1 if replay.is_steered_by_order else job.cores)
     run.run()
     marks = {int(call.detail): pc for pc, call in program.host_calls.items() if call.name == "breakpoint"}
     visits = sum(core.profile["visits"] for core in run.cores)

@@ -55,10 +55,10 @@ def instrument(build: Build, entry: str, listing: Listing) -> Instrumented:
         numbered = replace(numbered, ptx=ptx)
     module = reader.read(numbered.ptx, build.file)
     variables = Variables(build, module, entry, listing, scopes)
-    watched = sorted(dict.fromkeys(home.variable for homes in variables.homes.values() for home in homes), key=_order)
+    watched = dict.fromkeys(home.variable for homes in variables.homes.values() for home in homes)
     registers = {
         each: Register(f"@variable {number}", 8 if each.is_in_memory or each.dtype.itemsize > 4 else 4)
-        for number, each in enumerate(watched)
+        for number, each in enumerate(sorted(watched, key=lambda each: each.scope.start))
     }
     functions = dict(module.functions)
     for name in module.reach(entry) & functions.keys():
@@ -77,10 +77,6 @@ def instrument(build: Build, entry: str, listing: Listing) -> Instrumented:
     breakpoints = {pc: int(call.detail) for pc, call in program.host_calls.items() if call.name == "breakpoint"}
     copies = (Copy(each, program.rows.registers[register], register.width) for each, register in registers.items())
     return Instrumented(numbered, program, breakpoints, tuple(copies), variables.constants, scopes)
-
-
-def _order(variable: Watched) -> int:
-    return variable.scope.start
 
 
 def _with_body(function: Function, statements: Sequence[Statement]) -> Function:

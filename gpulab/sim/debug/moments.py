@@ -11,15 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulab.model import traces
 from gpulab.sim.debug.instrument import UNSET, Copy, Instrumented
 from gpulab.sim.debug.variables import Watched
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.engine.layout import WARP_SIZE
+from gpulab.sim.launch.tracing import ACCESS_KINDS
 from gpulab.sim.state.regions import Regions
 
 _UNSET_WORD = UNSET >> 32
-_KINDS = {layout.LOAD: traces.READ, layout.STORE: traces.WRITE, layout.ATOMIC: traces.ATOMIC}
 
 
 class Pointer(str):
@@ -180,12 +179,8 @@ class Moment:
     def shared_arrays(self) -> dict[str, Cells]:
         regions, found = self.reader.regions, dict[str, Cells]()
         for slot in regions.placed:
-            if (
-                slot in addresses.SHARED_WINDOWS
-                and (label := regions.label(slot))
-                and label.size
-                and not label.is_hidden
-            ):
+            label = regions.label(slot)
+            if label and slot in addresses.SHARED_WINDOWS and label.size and not label.is_hidden:
                 name = label.name + "'" * sum(each.rstrip("'") == label.name for each in found)
                 found[name] = Cells.of(self.shared, label.start, np.dtype((label.dtype, label.shape)))
         return found
@@ -199,7 +194,7 @@ class Moment:
                 element, size = int(request["offsets"][lane]) // label.dtype.itemsize, label.dtype.itemsize
                 is_whole = size == request["size"] and 0 <= element < math.prod(label.shape)
                 value = np.frombuffer(request["values"][lane].tobytes(), label.dtype, 1)[0] if is_whole else None
-                line, kind = int(request["line"]), _KINDS[int(request["op"])]
+                line, kind = int(request["line"]), ACCESS_KINDS[int(request["op"])]
                 found.append(Access(line, kind, label.name, element, label.shape, value))
         return found
 

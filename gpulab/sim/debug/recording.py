@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from gpulab.model.errors import KernelFault, KernelTimeout, NotSimulated
-from gpulab.sim.codegen.emitter import HostCall
 from gpulab.sim.debug.instrument import BEGIN, DIVIDED_BY_ZERO, END, UNSET, WATCH
 from gpulab.sim.debug.moments import Moment, Reader
 from gpulab.sim.debug.replay import Replay
-from gpulab.sim.engine import layout, machine_code
+from gpulab.sim.engine import layout
 from gpulab.sim.engine.structs import view
 from gpulab.sim.launch.passes import SLICE, Pass
 
@@ -70,12 +69,10 @@ class _Run(Pass):
     def __init__(self, replay: Replay, block: int, warp: int) -> None:
         # Blocks may run in any order. The watched one goes first, unless it could tell.
         order = 0 if replay.is_steered_by_order else np.roll(np.arange(replay.shape.blocks, dtype=np.int64), -block)
-        record = {"requests": layout.Request.table(MOST_REQUESTS), "request_limit": MOST_REQUESTS}
-        record |= {"steps": layout.Step.table(1 << 12), "step_limit": 1 << 12, "request_goal": 1 << 30}
-        super().__init__(
-            replay.job(replay.code.build, replay.code.program), 1, lambda _: {"chosen_blocks": order, **record}
-        )
+        super().__init__(replay.job(replay.code.build, replay.code.program), 1)
         self._code, self._core, self._watched = replay.code, self.cores[0], (block, warp)
+        self._core.set(chosen_blocks=order, requests=layout.Request.table(MOST_REQUESTS), request_limit=MOST_REQUESTS)
+        self._core.set(steps=layout.Step.table(1 << 12), step_limit=1 << 12, request_goal=1 << 30)
         self._reader = Reader(self._code, self.regions)
         self._first_thread = layout.FIRST_THREAD + layout.WARP_SIZE * (block * replay.shape.warps + warp)
         self._warp: Any = None
@@ -105,11 +102,10 @@ class _Run(Pass):
         return self._moment(0, 0, 0)
 
     def _next_breakpoint(self) -> int | None:
-        core, advance, breakpoints = self._core, machine_code.engine(), self._code.breakpoints
+        core, breakpoints = self._core, self._code.breakpoints
         machine, self._last_progress = core.machine, (0, time.monotonic())
         while True:
-            machine["pause_at"] = machine["executed"] + SLICE
-            status, pc = advance(core.address), int(machine["pc"])
+            status, pc = core.advance(SLICE), int(machine["pc"])
             if status == layout.FINISHED:
                 return None
             if status == layout.CALLS_HOST and pc in breakpoints:
@@ -117,10 +113,10 @@ class _Run(Pass):
                     return pc
                 self._begin(layout.Warp.read(int(machine["warp"])))
                 continue
-            if status == layout.CALLS_HOST:
-                self._note(self.program.host_calls[pc])
-            if status != layout.PAUSED:
-                self._serve(core, status)
+            if status == layout.CALLS_HOST and self.program.host_calls[pc].name == "__gpulab_report":
+                is_watched = layout.Warp.read(int(machine["warp"]))["first_thread"] == self._first_thread
+                self._reported |= int(machine["lanes"]) if is_watched else 0
+            self._serve(core, status)
             self._look_up(core)
 
     def _begin(self, warp: Any) -> None:
@@ -137,14 +133,6 @@ class _Run(Pass):
 
     def _predicate(self, warp: Any, register: tuple[str, int]) -> Any:
         return view(int(warp["registers"]) + self.program.rows.registers[register], _WORD, 1)
-
-    def _note(self, call: HostCall) -> None:
-        machine = self._core.machine
-        if (
-            call.name == "__gpulab_report"
-            and layout.Warp.read(int(machine["warp"]))["first_thread"] == self._first_thread
-        ):
-            self._reported |= int(machine["lanes"])
 
     def _arrive(self, pc: int, line: int, lanes: int) -> int:
         """The lanes that begin this line here: those that were on another, or have gone round a loop within it."""

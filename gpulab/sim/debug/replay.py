@@ -13,7 +13,6 @@ from gpulab.sim.frontend.ptx import lines
 from gpulab.sim.inputs import Build, Code, Options
 from gpulab.sim.launch.passes import Job, Pass
 from gpulab.sim.state.memory import Allocation, Memory, _Pool
-from gpulab.sim.state.modules import Module
 
 if TYPE_CHECKING:
     from gpulab.sim.debug.instrument import Instrumented
@@ -34,26 +33,18 @@ class Captured(BaseException):
 class Replay:
     """One launch, with its own copies of the allocations in `slots`."""
 
-    def __init__(self, name: str, job: Job, slots: Iterable[int]) -> None:
-        services, module = job.services, job.module
-        self.name, self.shape, self.words = name, job.shape, services.words
+    def __init__(self, job: Job, slots: Iterable[int]) -> None:
+        services, module = job.services, copy.copy(job.module)
+        self.name, self.shape, self.words = job.name, job.shape, services.words
         self._allocations = _copied(_needed(job, slots))
-        self._symbols = {symbol: allocation.slot for symbol, allocation in module.symbols.items()}
-        self._optimized, self._as_written = module.optimized, module.as_written
-        self.is_steered_by_order = module.program(job.entry, checking=False).steered_by_order
+        self.is_steered_by_order = job.program.steered_by_order
         self._heap = services.heap and services.heap.slot
         # Nothing of the session may be held, since its memory can be far larger.
+        module.symbols = {symbol: self._allocations[each.slot] for symbol, each in module.symbols.items()}
         own = replace(services, memory=Memory(), textures=copy.deepcopy(services.textures), heap=None, printed=[])
         given = [each.address.to_bytes(8, "little") if isinstance(each, Allocation) else each for each in job.arguments]
-        self._job = replace(
-            job,
-            services=own,
-            options=Options(patience=PATIENCE, pace="plain"),
-            module=None,  # type: ignore[arg-type]
-            arguments=given,
-            deadline=None,
-            instructions_left=None,
-        )
+        options = Options(patience=PATIENCE, pace="plain")
+        self._job = replace(job, services=own, options=options, module=module, arguments=given)
 
     @property
     def listing(self) -> Listing:
@@ -63,46 +54,29 @@ class Replay:
     def code(self) -> "Instrumented":
         from gpulab.sim.debug.instrument import instrument
 
-        build = self._as_written.for_debugger() if self._as_written.for_debugger else self._as_written
+        as_written = self._job.module.as_written
+        build = as_written.for_debugger() if as_written.for_debugger else as_written
         self._job.services.source = self.listing.extended(lines.with_code(build.ptx, build.files))
         return instrument(build, self._job.entry, self.listing)
 
     @property
     def optimized(self) -> Code:
         """With the lines of the listing."""
-        return Code(self.name, self._job.entry, self._optimized)
+        return Code(self.name, self._job.entry, self._job.module.optimized)
 
     def job(self, build: Build, program: Program) -> Job:
         """The launch as it was about to begin, with other code."""
         memory = _Restored(_copied(self._allocations.values()))
         heap = memory.slots.get(self._heap or 0)
         services = replace(self._job.services, memory=memory, heap=heap, printed=[], printed_length=0)
-        return replace(self._job, services=services, module=_Instrumented(self, memory, build, program))
+        return replace(self._job, services=services, module=self._job.module.with_build(memory, build), program=program)
 
 
-class Replays:
-    """Decides which of a session's traced launches are kept."""
-
-    def __init__(self) -> None:
-        self._launches = self._bytes = 0
-
-    def unless_debugged(self, name: str, job: Job) -> Job:
-        if job.options.debugged_launch == self._launches:
-            raise Captured(Replay(name, job, job.services.memory.slots))
-        return job
-
-    def keep(self, name: str, checked: Pass) -> Replay | None:
-        """A checked pass changes no array, and has come to all those that matter."""
-        self._launches += 1
-        job, slots = checked.job, checked.regions.entered
-        size = _BYTES_OF_A_SMALL_LAUNCH + sum(allocation.bytes.size for allocation in _needed(job, slots))
-        is_suspect = checked.host.notes or any(
-            len(each.reports.filed) or len(each.origins.filed) for each in checked.cores
-        )
-        if self._bytes + size > (KEPT_BYTES_WITH_FINDINGS if is_suspect else KEPT_BYTES):
-            return None
-        self._bytes += size
-        return Replay(name, job, slots)
+def bytes_to_keep(checked: Pass, kept: int) -> int:
+    """What a replay would take, or 0 if there is no room. A checked pass has come to all the arrays that matter."""
+    size = _BYTES_OF_A_SMALL_LAUNCH + sum(each.bytes.size for each in _needed(checked.job, checked.regions.entered))
+    is_suspect = checked.host.notes or any(len(each.reports.filed) or len(each.origins.filed) for each in checked.cores)
+    return size if kept + size <= (KEPT_BYTES_WITH_FINDINGS if is_suspect else KEPT_BYTES) else 0
 
 
 def _needed(job: Job, slots: Iterable[int]) -> list[Allocation]:
@@ -130,18 +104,3 @@ class _Restored(Memory):
 
     def _pool_for(self, size: int, is_hidden: bool) -> _Pool:
         return self._spare
-
-
-class _Instrumented(Module):
-    def __init__(self, replay: Replay, memory: Memory, build: Build, program: Program) -> None:
-        self._memory, self._program = memory, program
-        self.optimized, self.as_written = replay._optimized, build
-        self.symbols = {symbol: memory.slots[slot] for symbol, slot in replay._symbols.items()}
-        self._own = {}
-        self._load(build, self._own)
-
-    def program(self, *_: object, **__: object) -> Program:
-        return self._program
-
-    def variable(self, symbol: str, checking: bool) -> Allocation:
-        return super().variable(symbol, checking=True)

@@ -14,15 +14,14 @@ from gpulab.sim.launch.passes import Pass
 _DIAGNOSES = (indices, aliases, consequences, coverage, trees, precision)
 
 
-def probe(checked: Pass) -> list[Finding]:
-    """The causes that take another pass to find. The arrays must still be as they were before the launch."""
+def probe(checked: Pass) -> Finding | None:
+    """A cause that takes another pass to find. The arrays must still be as they were before the launch."""
     return overflows.find(checked) or nans.find(checked)
 
 
-def diagnosed(launch: LaunchTrace, number: int, checked: Pass, probed: list[Finding]) -> LaunchTrace:
-    """`number` is the launch's own in its trace."""
-    evidence = Evidence(launch, number, checked)
-    findings = consequences.under_probed(evidence, launch.findings, probed)
+def diagnosed(launch: LaunchTrace, checked: Pass, probed: Finding | None) -> LaunchTrace:
+    evidence = Evidence(launch, checked)
+    findings = consequences.under_probed(probed, launch.findings) if probed else launch.findings
     for diagnosis in _DIAGNOSES:
         findings = diagnosis.diagnose(evidence, findings)
     return replace(launch, findings=sorted(findings, key=lambda finding: finding.severity != "error"))

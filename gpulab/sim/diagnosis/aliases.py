@@ -47,16 +47,10 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
         lost = earlier[is_lost & (earlier["line"] == first) & (later["line"] == second)]
         if stores[first][1] or len(np.unique(lost["value"])) > 1:
             notes = {first: "lost", second: "overwrites it"}
-            story = Story(
-                "lost-value",
-                "alias",
-                "advice",
-                "warning",
-                notes,
-                {"first": stores[first][0], "second": stores[second][0]},
-            )
+            words = {"first": stores[first][0], "second": stores[second][0]}
+            story = Story("lost-value", "alias", severity="warning", notes=notes, words=words)
             elements = tuple((lost["offset"][:32] // arrays[number].dtype.itemsize).tolist())
-            cause = evidence.tell(
+            cause = evidence.explainer.tell(
                 story, second, first, array=number, threads=tuple(lost["thread"][:32].tolist()), elements=elements
             )
             return fold(

@@ -1,22 +1,13 @@
 """Folds under a finding those that the same mistake led to."""
 
-from dataclasses import replace
-
 from gpulab.model.findings import Finding
 from gpulab.sim.diagnosis.evidence import Evidence, fold
 
 
-def under_probed(evidence: Evidence, findings: list[Finding], probed: list[Finding]) -> list[Finding]:
+def under_probed(cause: Finding, findings: list[Finding]) -> list[Finding]:
     """An index that overflowed is the cause of the stray accesses where it is used."""
-    for cause in probed:
-        cause = replace(cause, _marks=replace(cause._marks, launch=evidence.number))
-        strays = [
-            each
-            for each in findings
-            if each.kind == cause.kind and each._advice in ("negative", "overflow", "unsigned", "advice")
-        ]
-        findings = fold(cause, findings, strays.__contains__)
-    return findings
+    far_off = "negative", "overflow", "unsigned", "advice"
+    return fold(cause, findings, lambda each: each.kind == cause.kind and each._advice in far_off)
 
 
 def _leads_to(evidence: Evidence, cause: Finding, other: Finding) -> bool:

@@ -15,7 +15,7 @@ _LEAST_LITERAL = 8  # smaller numbers stand in any source
 
 
 def _line_of_index(evidence: Evidence, axis: int) -> int:
-    words = evidence.words
+    words = evidence.explainer.words
     patterns = [builtin_pattern(each, words.axes[axis]) for each in (words.block_index, words.global_index)]
     patterns += [rf"\bgrid\([{axis + 1}-3]\)", rf"gl_GlobalInvocationID\.x\w*{'xyz'[axis]}"]
     return next((line for line, text in evidence.code if re.search("|".join(patterns), text)), 0)
@@ -36,7 +36,7 @@ def _rows(evidence: Evidence, array: Array, covered: int) -> int:
 
 
 def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
-    launch, words = evidence.launch, evidence.words
+    launch, words = evidence.launch, evidence.explainer.words
     for axis, noun in (1, "row"), (2, "layer"):
         if launch.grid[axis] > 1 or f"%ctaid.{'xyz'[axis]}" not in evidence.checked.program.special_registers:
             continue
@@ -46,5 +46,5 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
                 told = {"axis": words.axes[axis], "covered": covered, "rows": count(rows, noun), "name": array.name}
                 told["is_"] = "is" if covered == 1 else "are"
                 story = Story("index", "too_few_dimensions", severity="warning", words=told)
-                return [*findings, evidence.tell(story, line, array=number)]
+                return [*findings, evidence.explainer.tell(story, line, array=number)]
     return findings

@@ -9,39 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpulab.model.comments import blank_comments
-from gpulab.model.findings import Finding, Marks
+from gpulab.model.findings import Finding
 from gpulab.model.source import Listing
 from gpulab.model.traces import LaunchTrace
-from gpulab.model.vocabulary import Vocabulary
 from gpulab.sim.launch.passes import Pass
-from gpulab.sim.report.stories import Story
+from gpulab.sim.report.explain import Explainer
 
 
 @functools.lru_cache(maxsize=16)
-def code_lines(listing: Listing, is_python: bool) -> tuple[str, ...]:
+def code_lines(listing: Listing, language: str) -> tuple[str, ...]:
     """Its lines without their comments, indexed by number."""
-    if is_python:
+    if language == "Numba":
         return tuple(line.partition("#")[0] for line in listing.lines)
     return "", *(line for file in listing.files for line in blank_comments(file.text, strings=True).split("\n"))
-
-
-def text_of(checked: Pass) -> tuple[str, ...]:
-    return code_lines(checked.explainer.listing, checked.explainer.words.title == "Numba")
 
 
 @dataclass(frozen=True)
 class Evidence:
     launch: LaunchTrace
-    number: int
     checked: Pass
 
     @property
-    def words(self) -> Vocabulary:
-        return self.checked.explainer.words
+    def explainer(self) -> Explainer:
+        return self.checked.explainer
 
     @property
     def text(self) -> tuple[str, ...]:
-        return text_of(self.checked)
+        return code_lines(self.explainer.listing, self.explainer.words.title)
 
     @functools.cached_property
     def code(self) -> tuple[tuple[int, str], ...]:
@@ -56,11 +50,8 @@ class Evidence:
         return rows.compress((rows["array"] == array) & np.isin(rows["thread"] // threads, record.blocks[:1]))
 
     def lines_of(self, finding: Finding) -> set[int]:
-        number = self.checked.explainer.listing.number
+        number = self.explainer.listing.number
         return {number(finding.file, finding.line), number(finding.other_file, finding.other_line)} - {0}
-
-    def tell(self, story: Story, line: int, other_line: int = 0, **marks: Any) -> Finding:
-        return self.checked.explainer.tell(story, line, other_line, Marks(self.number, **marks))
 
 
 def fold(cause: Finding, findings: list[Finding], follows: Callable[[Finding], object]) -> list[Finding]:

@@ -22,6 +22,7 @@ _MISTAKES = {
     "BT": "{B} is multiplied by {T}",
     "BD+T": "{B} is multiplied by the {w.block}'s size along another axis",
 }
+_SYMPTOMS = ("same_element", "lost_update", "test_then_set", "between_blocks", "past_end")  # by their advice
 
 
 class Formula(NamedTuple):
@@ -59,19 +60,10 @@ def _formulas(code: tuple[tuple[int, str], ...], words: Vocabulary) -> list[Form
     return [each for each in found if each.shape in _MISTAKES and (each.shape != "BD+T" or each.mixes_axes)]
 
 
-def _is_overlap(finding: Finding) -> bool:
-    return finding.kind == "race" and finding._advice in (
-        "same_element",
-        "lost_update",
-        "test_then_set",
-        "between_blocks",
-    )
-
-
 def _mistaken(evidence: Evidence, findings: list[Finding]) -> Iterator[Formula]:
     """Some of these are right for a square launch or a sliding window, so they need a symptom."""
     grid, block = evidence.launch.grid, evidence.launch.block
-    for formula in _formulas(evidence.code, evidence.words):
+    for formula in _formulas(evidence.code, evidence.explainer.words):
         is_oblong = grid[formula.axis] != block[formula.axis] and grid[formula.axis] > 1
         is_never_right = formula.shape == "B+D+T" or (formula.shape in ("B+DT", "BG+T") and is_oblong)
         if is_never_right or (grid[formula.axis] > 1 and any(each._advice == "same_element" for each in findings)):
@@ -79,7 +71,7 @@ def _mistaken(evidence: Evidence, findings: list[Finding]) -> Iterator[Formula]:
 
 
 def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
-    words = evidence.words
+    words = evidence.explainer.words
     for formula in _mistaken(evidence, findings):
         names = {
             letter: getattr(words, field).format(axis=words.axes[formula.axis]) for letter, field in _FIELDS.items()
@@ -88,6 +80,6 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
             "mistake": _MISTAKES[formula.shape].format(w=words, **names),
             "right": "{B} * {D} + {T}".format(**names),
         }
-        cause = evidence.tell(Story("index", "wrong_index", severity="warning", words=told), formula.line)
-        findings = fold(cause, findings, lambda each: _is_overlap(each) or each._advice == "past_end")
+        cause = evidence.explainer.tell(Story("index", "wrong_index", severity="warning", words=told), formula.line)
+        findings = fold(cause, findings, lambda each: each._advice in _SYMPTOMS)
     return findings

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulab.model.findings import Finding, Marks
+from gpulab.model.findings import Finding
 from gpulab.sim.codegen import probes
-from gpulab.sim.diagnosis.evidence import text_of
+from gpulab.sim.diagnosis.evidence import code_lines
 from gpulab.sim.launch import checking
 from gpulab.sim.launch.passes import Pass
 from gpulab.sim.report.phrases import element
@@ -60,26 +60,24 @@ def _stored_nan(checked: Pass) -> str:
     return ""
 
 
-def find(checked: Pass) -> list[Finding]:
+def find(checked: Pass) -> Finding | None:
     """Garbage, and the zeros that stray reads give, explain a NaN already."""
     if not checked.program.code["flops"].any() or not (stored := _stored_nan(checked)):
-        return []
-    is_explained = len(checked.reports()) or checked.used_origins()
-    probed = None if is_explained else checking.probed(checked, probes.nans)
-    for origin in probed.used_origins() if probed else ():
-        text = "".join(text_of(checked)[origin.line : origin.line + 1])
+        return None
+    if len(checked.reports()) or checked.used_origins():
+        return None
+    explainer = checked.explainer
+    for origin in checking.probed(checked, probes.nans):
+        text = "".join(code_lines(explainer.listing, explainer.words.title)[origin.line : origin.line + 1])
         function, (shown, deed, cure) = _FUNCTION.search(text), _DEEDS.get(origin.cause, ("(?!)", "", ""))
         if _ON_PURPOSE.search(text) or not (function or re.search(shown, text)):
             continue  # it is the kernel's own mark for a missing value
-        who = checked.explainer.say.thread(origin.thread)
+        who = explainer.thread(origin.thread)
         if function and not re.search(shown, text):  # it may make and drop NaNs of its own, so the thread is in doubt
-            who, deed = (
-                f"a {checked.explainer.words.thread}",
-                f"gives {function[1] or 'pow'}() a value outside its domain",
-            )
+            who = f"a {explainer.words.thread}"
+            deed = f"gives {function[1] or 'pow'}() a value outside its domain"
             cure = "Test or clamp the argument first."
         words = {"who": who, "deed": deed, "cure": cure, "element": stored}
         story = Story("nan", "nan", "advice", "warning", {origin.used_at: "stored", origin.line: "arises"}, words)
-        marks = Marks(threads=(int(checked.job.shape.numbered(origin.thread)),))
-        return [checked.explainer.tell(story, origin.line, 0, marks)]
-    return []
+        return explainer.tell(story, origin.line, threads=(int(checked.job.shape.numbered(origin.thread)),))
+    return None

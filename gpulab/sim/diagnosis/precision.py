@@ -14,7 +14,7 @@ _MOST_QUOTED = 4
 
 def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
     """It goes by the optimised build's counters, since a compiler narrows what it can."""
-    launch, listing = evidence.launch, evidence.checked.explainer.listing
+    launch, listing = evidence.launch, evidence.explainer.listing
     if not (launch.counters.double_flops and evidence.code):
         return findings
     if any(map(_ON_PURPOSE.search, evidence.text[evidence.code[0][0] : evidence.code[-1][0] + 1])):
@@ -30,6 +30,7 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
     if not literals or any(array.dtype.char in "dD" for array in launch._arrays):
         return findings
     line, number = next(iter(literals.items()))
-    words = {"number": number, "cure": evidence.words.single_literal.format(number=number)}
+    words = {"number": number, "cure": evidence.explainer.words.single_literal.format(number=number)}
     notes = dict.fromkeys(list(literals)[:_MOST_QUOTED], "")
-    return [*findings, evidence.tell(Story("precision", "promotion", "advice", "warning", notes, words), line)]
+    story = Story("precision", "promotion", severity="warning", notes=notes, words=words)
+    return [*findings, evidence.explainer.tell(story, line)]

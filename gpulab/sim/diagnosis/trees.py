@@ -65,5 +65,5 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
             indices = "".join(f"[{index}]" for index in np.unravel_index(elements[0], array.shape))
             words = {"live": f"{live} elements", "element": array.name + indices}
             story = Story("lost-value", "odd_tree", severity="warning", words=words)
-            return [evidence.tell(story, line, array=number, elements=tuple(elements[:32].tolist()))]
+            return [evidence.explainer.tell(story, line, array=number, elements=tuple(elements[:32].tolist()))]
     return findings

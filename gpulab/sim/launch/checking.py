@@ -10,7 +10,7 @@ from gpulab.model.errors import KernelFault, KernelTimeout, NotSimulated
 from gpulab.sim.codegen.probes import Probe
 from gpulab.sim.engine import layout
 from gpulab.sim.engine.structs import address_of, sparse_zeros
-from gpulab.sim.launch.passes import SLICE, Job, Pass
+from gpulab.sim.launch.passes import SLICE, Job, Origin, Pass
 from gpulab.sim.state.regions import Learned
 from gpulab.sim.state.roles import Roles
 
@@ -24,7 +24,8 @@ MAX_RECORD = 1 << 14  # requests; a block that is begun is recorded to its end, 
 
 def checked(job: Job) -> Pass:
     """Most kernels need only barriers to order their accesses. Hand-overs are followed where those leave a race."""
-    learned = Learned(needs_one_core=job.module.program(job.entry, checking=False).steered_by_order)
+    learned = Learned(needs_one_core=job.program.steered_by_order)
+    job = replace(job, program=job.module.program(job.entry, checking=True))
     result = _once(job, learned, backwards=False)
     if not result.is_in_doubt:
         return result
@@ -41,14 +42,15 @@ def checked(job: Job) -> Pass:
     return result
 
 
-def probed(first: Pass, probe: Probe) -> Pass | None:
-    """The same launch again, following the values that the probe marks. None if it does not get to its end."""
+def probed(first: Pass, probe: Probe) -> list[Origin]:
+    """Run the launch again, following the values that the probe marks. These were used, if it got to its end."""
     assert first.learned is not None
     options = replace(first.job.options, progress=None, first_recorded_block=first.job.shape.blocks)
-    job = replace(first.job, options=options, probe=probe, instructions_left=8 * first.executed + 2 * SLICE)
+    program = first.job.module.program(first.job.entry, True, probe)
+    job = replace(first.job, options=options, program=program, instructions_left=8 * first.executed + 2 * SLICE)
     with contextlib.suppress(KernelFault, KernelTimeout):
-        return _once(job, replace(first.learned, roles=None), backwards=False)
-    return None
+        return _once(job, replace(first.learned, roles=None), backwards=False).used_origins()
+    return []
 
 
 def _following_handovers(job: Job, learned: Learned, backwards: bool) -> Pass:
@@ -65,9 +67,9 @@ def _following_handovers(job: Job, learned: Learned, backwards: bool) -> Pass:
 def _once(job: Job, learned: Learned, backwards: bool) -> Pass:
     blocks, warps = job.shape.blocks, job.shape.blocks * job.shape.warps
 
-    def fields(core: int) -> dict[str, Any]:
+    def fields() -> dict[str, Any]:
         arena = sparse_zeros(learned.arena_bytes)
-        common = {
+        return {
             "checking": 1,
             "mixed_arrays": learned.mixed_arrays,
             "backwards": backwards,
@@ -79,26 +81,25 @@ def _once(job: Job, learned: Learned, backwards: bool) -> Pass:
             "arena_next": address_of(arena),
             "arena_end": address_of(arena) + arena.size - ARENA_MARGIN,
         }
-        return common if core else common | record
 
     while learned.arena_bytes <= MAX_ARENA:
-        record = {
-            "recording": not backwards and job.options.first_recorded_block < blocks,
-            "first_recorded_block": job.options.first_recorded_block,
-            "first_unrecorded_block": blocks,
-            "requests": layout.Request.table(MAX_RECORD),
-            "request_goal": LONG_RECORD if warps <= SMALL_LAUNCH_WARPS else SHORT_RECORD,
-            "request_limit": MAX_RECORD,
-            "steps": layout.Step.table(8 * MAX_RECORD),
-            "step_limit": 8 * MAX_RECORD,
-        }
         result = Pass(job, 1 if learned.needs_one_core else job.cores, fields, learned, None if backwards else (0, 0.7))
+        result.cores[0].set(
+            recording=not backwards and job.options.first_recorded_block < blocks,
+            first_recorded_block=job.options.first_recorded_block,
+            first_unrecorded_block=blocks,
+            requests=layout.Request.table(MAX_RECORD),
+            request_goal=LONG_RECORD if warps <= SMALL_LAUNCH_WARPS else SHORT_RECORD,
+            request_limit=MAX_RECORD,
+            steps=layout.Step.table(8 * MAX_RECORD),
+            step_limit=8 * MAX_RECORD,
+        )
         try:
             if result.run():
                 return result
         except BaseException:
             if not backwards:  # no later pass will print it
-                job.services.printed += result.host.output.printed
+                job.services.printed += result.host.services.printed
             raise
         if learned.roles:
             learned.roles.count = int(result.cores[0].machine["site_count"])

@@ -17,11 +17,11 @@ from gpulab.model.launch import Texture
 from gpulab.model.source import Listing
 from gpulab.model.vocabulary import Vocabulary
 from gpulab.sim.codegen.emitter import HostCall, Row
+from gpulab.sim.codegen.textures import READS
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.engine.structs import address_of, view
 from gpulab.sim.frontend.ptx.syntax import aligned
-from gpulab.sim.launch import printf
-from gpulab.sim.launch.textures import Samplers
+from gpulab.sim.launch import printf, textures
 from gpulab.sim.report.explain import Explainer
 from gpulab.sim.state.machines import Core
 from gpulab.sim.state.memory import Allocation, Memory
@@ -83,12 +83,10 @@ class Stopped:
 
 class Host:
     def __init__(self, services: Services, regions: Regions, explainer: Explainer) -> None:
-        self.services, self.regions, self.explainer = services, regions, explainer
-        self.is_checked_pass = regions.learned is not None  # the checked pass leaves no trace of itself
-        self.heap_used = services.heap_used
-        self.output = replace(services, printed=[]) if self.is_checked_pass else services  # where printf goes
+        self.services = replace(services, printed=[]) if regions.learned else services  # a checked pass leaves no trace
+        self.regions, self.explainer = regions, explainer
         self.notes: dict[Note, list[int]] = {}
-        self._samplers: dict[int, Samplers] = {}
+        self._samplers: dict[int, NDArray[Any]] = {}  # of each texture
         self._lock = threading.Lock()
 
     def serve(self, core: Core, call: HostCall) -> None:
@@ -120,7 +118,7 @@ class Host:
         return data.partition(b"\0")[0].decode("utf-8", "replace") if data else "(null)"
 
     def print(self, stopped: Stopped, call: HostCall) -> None:
-        services = self.output
+        services = self.services
         for lane, (form, values) in stopped.arguments(call):
             stopped.row(call.rows[0])[lane] = 0
             if services.printed_length > MAX_PRINTED:
@@ -148,22 +146,21 @@ class Host:
 
     def refuse(self, stopped: Stopped, call: HostCall) -> None:
         place = f", which {self.services.source.place(stopped.line)} needs" if stopped.line else ""
-        quoted = self.explainer.quote({stopped.line: ""})
+        quoted = self.services.source.quote({stopped.line: ""})
         raise NotSimulated(
             f"The simulator lacks {call.detail}{place}.\n{quoted}Run it on a GPU, or write it another way."
         )
 
     def allocate(self, stopped: Stopped, call: HostCall) -> None:
         """Freed memory is not given out again: its next owner would seem to race with its last."""
-        assert self.services.heap is not None
+        services = self.services
+        assert services.heap is not None
         for lane, (size,) in stopped.arguments(call):
-            start, end = self.heap_used, self.heap_used + aligned(size, 16)
+            start, end = services.heap_used, services.heap_used + aligned(size, 16)
             if size <= HEAP_BYTES < end:
                 raise NotSimulated("The simulator's `malloc` gives out 8 MiB in all, freed or not. Allocate less.")
-            stopped.row(call.rows[0])[lane] = 0 if size > HEAP_BYTES else self.services.heap.address + start
-            self.heap_used = start if size > HEAP_BYTES else end
-        if not self.is_checked_pass:
-            self.services.heap_used = self.heap_used
+            stopped.row(call.rows[0])[lane] = 0 if size > HEAP_BYTES else services.heap.address + start
+            services.heap_used = start if size > HEAP_BYTES else end
 
     def note(self, stopped: Stopped, call: HostCall) -> None:
         for lane, (is_error, text) in stopped.arguments(call):
@@ -175,7 +172,7 @@ class Host:
 
     def _add(self, note: Note, thread: int, count: int) -> None:
         first, earlier = self.notes.get(note, (thread, 0))
-        is_sooner = self.explainer.say.block_of(thread) < self.explainer.say.block_of(first)
+        is_sooner = self.explainer.block_of(thread) < self.explainer.block_of(first)
         self.notes[note] = [thread if is_sooner else first, earlier + count]
 
     def give_sampler(self, core: Core, mode: int) -> None:
@@ -185,9 +182,9 @@ class Host:
         with self._lock:
             self.regions.load(slot)
             if not self.regions.table["samplers"][slot]:
-                self._samplers[slot] = Samplers(texture, self.services.memory.slots[slot].bytes)
-                self.regions.table["samplers"][slot] = address_of(self._samplers[slot].table)
-            self._samplers[slot].compile(mode)
+                self._samplers[slot] = layout.Sampler.table(len(READS))
+                self.regions.table["samplers"][slot] = address_of(self._samplers[slot])
+            textures.fill_in(self._samplers[slot][mode], READS[mode], texture, self.services.memory.slots[slot].bytes)
 
 
 _TRAPS = {

@@ -14,11 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpulab.model.errors import Interrupted, KernelFault, KernelTimeout
-from gpulab.model.findings import Finding
 from gpulab.model.vocabulary import count
 from gpulab.sim.codegen import fusion
-from gpulab.sim.codegen.probes import Probe
-from gpulab.sim.engine import layout, machine_code
+from gpulab.sim.codegen.program import Program
+from gpulab.sim.engine import layout
 from gpulab.sim.inputs import Options
 from gpulab.sim.launch import threads
 from gpulab.sim.launch.host_calls import Host, Services
@@ -38,15 +37,17 @@ MAX_BATCH = 64
 class Job:
     services: Services
     options: Options
+    name: str  # the learner's, of the kernel
+    number: int  # of the launch in its trace
     module: Module
     entry: str
+    program: Program  # the code to run: at first, the optimised build's
     shape: Shape
     arguments: Sequence[Argument]
     shared_bytes: int
     workspace: int
     deadline: float | None = None
     instructions_left: int | None = None
-    probe: Probe | None = None
 
     @property
     def cores(self) -> int:
@@ -69,19 +70,19 @@ class Origin(NamedTuple):
 class Pass:
     job: Job
     most_cores: int
-    fields: Callable[[int], dict[str, Any]]  # what is particular to the Machine of the core with this number
+    fields: Callable[[], dict[str, Any]] = dict  # makes what each core's Machine needs for this kind of pass
     learned: Learned | None = None  # makes it a checked pass
     progress: tuple[float, float] | None = (0, 1)  # where its share of the whole job starts, and how large it is
     cores: list[Core] = field(default_factory=list)
     races_backwards: NDArray[Any] = field(default_factory=lambda: layout.Report.table(0))
 
     def __post_init__(self) -> None:
-        job = self.job
-        self.program = job.module.program(job.entry, self.learned is not None, job.probe)
+        job, self.program = self.job, self.job.program
         self.regions = Regions(
             job.services.memory, self.program, job.arguments, job.shared_bytes, self.learned, self.most_cores
         )
-        self.explainer = Explainer(job.services.source, job.services.words, job.shape, self.regions, job.module)
+        listing, words = job.services.source, job.services.words
+        self.explainer = Explainer(listing, words, job.shape, self.regions, job.module, job.number)
         self.host = Host(job.services, self.regions, self.explainer)
         self._constants = constant_rows(job.module, self.regions, job.shape, job.workspace)
         self._next_block = np.zeros(8, np.int64)  # a cache line to itself
@@ -122,7 +123,6 @@ class Pass:
         if self.regions.rebind(job.arguments):
             set_parameters(self._constants, self.regions)
         self.job, self._next_block[0] = job, 0
-        self.host.heap_used = job.services.heap_used
         del self.cores[1:]
         self.cores[0].reset()
 
@@ -150,22 +150,18 @@ class Pass:
 
     def _add_core(self, number: int, common: dict[str, Any]) -> Core:
         core = Core(self.regions, self.job.shape, self._constants, self._next_block)
-        core.set(core=number, takes_shortcuts=self.job.options.pace != "plain", **self.fields(number), **common)
+        core.set(core=number, takes_shortcuts=self.job.options.pace != "plain", **self.fields(), **common)
         self.cores.append(core)
         return core
 
     def _drive(self, core: Core) -> None:
-        advance, machine, left = machine_code.engine(), core.machine, self.job.instructions_left
+        left = self.job.instructions_left
         is_first, step = core is self.cores[0], FIRST_SLICE if core is self.cores[0] else SLICE
         if is_first and self.job.options.pace == "eager":
             step = 64
         while not self._is_over:
-            machine["pause_at"] = machine["executed"] + step
-            if left is not None:
-                machine["pause_at"] = min(machine["pause_at"], left + 1)
-            status = advance(core.address)
-            if status not in (layout.PAUSED, layout.FINISHED):
-                self._serve(core, status)
+            status = core.advance(step if left is None else min(step, left + 1 - core.machine["executed"]))
+            self._serve(core, status)
             if self.learned:
                 self._review(core, self.learned)
             if left is not None and self.executed > left:
@@ -185,6 +181,7 @@ class Pass:
             self._is_over = True
 
     def _serve(self, core: Core, status: int) -> None:
+        """Do what the engine has stopped for, if anything."""
         machine = core.machine
         if status == layout.CALLS_HOST:
             self.host.serve(core, self.program.host_calls[int(machine["pc"])])
@@ -197,9 +194,9 @@ class Pass:
             self.regions.load_arguments()
             self.regions.load(int(machine["slot"]))
         elif status == layout.FAULTED:
-            finding: Finding = self.explainer.explain(core.reports.filed[:1])[0]
+            finding = self.explainer.explain(core.reports.filed[:1])[0]
             raise KernelFault(finding.message, finding)
-        elif self.learned:
+        elif status == layout.NEEDS_SHADOW and self.learned:
             self._give_shadow(int(machine["slot"]), int(machine["size"]).bit_length() - 1, self.learned)
 
     def _give_shadow(self, slot: int, cell_bits: int, learned: Learned) -> None:
@@ -281,19 +278,17 @@ class Pass:
 
 def plain(job: Job) -> Pass:
     """One core keeps printed text in order."""
-    calls = job.module.program(job.entry, checking=False).host_calls.values()
-    return Pass(
-        job, 1 if any(call.name == "vprintf" for call in calls) else job.cores, lambda _: {"stops_at_faults": 1}
-    )
+    prints = any(call.name == "vprintf" for call in job.program.host_calls.values())
+    return Pass(job, 1 if prints else job.cores, lambda: {"stops_at_faults": 1})
 
 
 def counted(job: Job, checked: Pass) -> Pass:
     """Its values must not depend on the number of cores."""
-    program = job.module.program(job.entry, checking=False)
+    program = job.program
     is_lucky = program.steered_by_order or program.sums_in_order or checked.has_found(layout.RACE)
     is_lucky = is_lucky or any(core.origins.filed["detail"].any() for core in checked.cores)
 
-    def fields(core: int) -> dict[str, Any]:
+    def fields() -> dict[str, Any]:
         return {"counting": 1, "tallies": layout.Tally.table(program.line_count)}
 
     result = Pass(job, 1 if is_lucky else job.cores, fields, progress=(0.7, 0.3))

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from gpulab.model.errors import NotSimulated
 from gpulab.model.launch import Texture
 from gpulab.sim.codegen import textures
-from gpulab.sim.engine import layout
 from gpulab.sim.engine.structs import address_of
 
 
@@ -22,24 +21,17 @@ def _shape(array: NDArray[Any], geometry: str) -> tuple[int, ...]:
     return 1, *np.atleast_3d(np.atleast_2d(array)).shape
 
 
-class Samplers:
-    """Those of one texture. `data` is its array in the simulator's memory."""
-
-    def __init__(self, texture: Texture, data: NDArray[np.uint8]) -> None:
-        self.table = layout.Sampler.table(len(textures.READS))
-        self._texture, self._data = texture, data
-
-    def compile(self, mode: int) -> None:
-        texture, read, sampler = self._texture, textures.READS[mode], self.table[mode]
-        *sizes, channels = _shape(texture.array, read.geometry)
-        if not 0 < texture.array.size < 2**31:
-            raise NotSimulated("A texture has from 1 to 2^31 numbers on the simulator. Use a smaller one.")
-        # The hardware wraps and mirrors only normalized coordinates.
-        modes = tuple(mode if texture.normalized or mode == "border" else "clamp" for mode in texture.addresses)
-        is_cube, dtype = read.geometry == "cube", texture.array.dtype
-        sampling = texture.filter == "linear", ("clamp",) * 3 if is_cube else modes, texture.normalized or is_cube
-        format = textures.Format(read, dtype.str, channels, *sampling)
-        function, sampler["format"] = textures.compiled(format)
-        sampler["data"], sampler["sizes"] = address_of(self._data), sizes[::-1]
-        sampler["texel_bytes"] = format.texel_bytes
-        sampler["function"] = function  # last, since other cores may be running
+def fill_in(sampler: Any, read: textures.Read, texture: Texture, data: NDArray[np.uint8]) -> None:
+    """Compile one way to read a texture. `data` is its array in the simulator's memory."""
+    *sizes, channels = _shape(texture.array, read.geometry)
+    if not 0 < texture.array.size < 2**31:
+        raise NotSimulated("A texture has from 1 to 2^31 numbers on the simulator. Use a smaller one.")
+    # The hardware wraps and mirrors only normalized coordinates.
+    modes = tuple(mode if texture.normalized or mode == "border" else "clamp" for mode in texture.addresses)
+    is_cube, dtype = read.geometry == "cube", texture.array.dtype
+    sampling = texture.filter == "linear", ("clamp",) * 3 if is_cube else modes, texture.normalized or is_cube
+    format = textures.Format(read, dtype.str, channels, *sampling)
+    function, sampler["format"] = textures.compiled(format)
+    sampler["data"], sampler["sizes"] = address_of(data), sizes[::-1]
+    sampler["texel_bytes"] = format.texel_bytes
+    sampler["function"] = function  # last, since other cores may be running

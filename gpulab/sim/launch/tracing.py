@@ -22,22 +22,22 @@ from gpulab.sim.state.regions import Label
 
 MAX_FINDINGS = 250
 _CHUNK = 1 << 16  # of a shadow, so that the steps of reading it stay in the cache
-_ACCESS_KINDS = {layout.LOAD: traces.READ, layout.STORE: traces.WRITE, layout.ATOMIC: traces.ATOMIC}
+ACCESS_KINDS = {layout.LOAD: traces.READ, layout.STORE: traces.WRITE, layout.ATOMIC: traces.ATOMIC}
 
 
-def assemble(name: str, number: int, checked: Pass, counted: Pass, with_details: bool) -> traces.LaunchTrace:
+def assemble(checked: Pass, counted: Pass, with_details: bool) -> traces.LaunchTrace:
     """Without details, the record and the arrays' writers are left out."""
     shape, core = checked.job.shape, checked.cores[0]
     reports = _reports(checked, counted)
     requests = core.tables["requests"][: core.machine["request_count"] * with_details]
     slots = _shown_slots(checked, {*reports["slot"].tolist(), *requests["slot"].tolist()})
     numbers = {slot: index for index, slot in enumerate(slots)}
-    findings: list[Finding] = checked.explainer.explain(reports, number, numbers)
+    findings = checked.explainer.explain(reports, numbers)
     listing = checked.job.services.source
     named_lines = {listing.number(each.file, each.line) for each in findings if each.kind == "out-of-bounds"}
     for note, (thread, count) in sorted(checked.host.notes.items(), key=lambda item: (item[0].line, item[0].text)):
         if not (note.is_overrun and note.line in named_lines):
-            findings.append(checked.explainer.noted(note.text, note.is_error, note.line, thread, count, number))
+            findings.append(checked.explainer.noted(note.text, note.is_error, note.line, thread, count))
     findings = _listed(findings, is_all=not len(core.reports.overflow))
     tallies = np.add.reduce([each.tables["tallies"].view(np.int64) for each in counted.cores])
     tallies = tallies.reshape(counted.program.line_count, -1)
@@ -50,14 +50,14 @@ def assemble(name: str, number: int, checked: Pass, counted: Pass, with_details:
     steps = _steps(core.tables["steps"][: core.machine["step_count"] * with_details], shape)
     unpack = functools.partial(_accesses, requests.copy(), shape, numbers)
     record = traces.Record(unpack, steps, blocks, complete=blocks == range(shape.blocks))
-    return traces.LaunchTrace(name, shape.grid, shape.block, findings, total, lines, arrays, record)
+    return traces.LaunchTrace(checked.job.name, shape.grid, shape.block, findings, total, lines, arrays, record)
 
 
 def footprints(checked: Pass) -> Iterator[Footprint]:
     """The heat says where in an array to look."""
     regions, job, cores = checked.regions, checked.job, len(checked.cores)
     code = checked.program.code
-    has_atomics = any(op in _ACCESS_KINDS for op in set(code["op"][code["mode"] >= layout.WATCH].tolist()))
+    has_atomics = any(op in ACCESS_KINDS for op in set(code["op"][code["mode"] >= layout.WATCH].tolist()))
     for slot, planes in regions.footprints.items():
         shift = int(regions.table["heat_bits"][slot])
         for writes in False, True:
@@ -127,7 +127,7 @@ def _shown_slots(checked: Pass, named: set[int]) -> dict[int, Label]:
     given = [slot for slot in given if slot in regions.heat]
     touched = [slot for slot, heat in sorted(regions.heat.items()) if slot in named or heat[: len(checked.cores)].any()]
     shared = [slot for slot, placed in regions.placed.items() if slot in addresses.SHARED_WINDOWS and placed.size]
-    labels = {slot: regions.label(slot) for slot in (*given, *touched, *shared, *sorted(named))}
+    labels = {slot: regions.label(slot) for slot in dict.fromkeys([*given, *touched, *shared, *sorted(named)])}
     return {slot: label for slot, label in labels.items() if label and not label.is_hidden}
 
 
@@ -184,7 +184,7 @@ def _accesses(requests: NDArray[Any], shape: Shape, numbers: Mapping[int, int]) 
     result["request"] = np.unique(requests["number"], return_inverse=True)[1][which]
     result["thread"] = shape.numbered(requests["first_thread"][which] + lanes)
     result["array"] = np.array([numbers[slot] for slot in requests["slot"].tolist()], np.int32)[which]
-    result["kind"] = np.array([_ACCESS_KINDS[op] for op in requests["op"].tolist()], np.int8)[which]
+    result["kind"] = np.array([ACCESS_KINDS[op] for op in requests["op"].tolist()], np.int8)[which]
     for name in ("phase", "line", "size"):
         result[name] = requests[name][which]
     result["offset"], result["value"] = requests["offsets"][which, lanes], requests["values"][which, lanes]

@@ -4,24 +4,21 @@ import functools
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from gpulab.model.findings import Finding, Kind, Marks, Severity
-from gpulab.model.source import Listing
-from gpulab.model.vocabulary import Vocabulary, count
+from gpulab.model.vocabulary import count
 from gpulab.sim.codegen.linker import STACK_NAME
 from gpulab.sim.codegen.unset import Unset
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.report import races
 from gpulab.sim.report.phrases import Phrases, element, extent
 from gpulab.sim.report.stories import Instance, Story
-from gpulab.sim.state.machines import Shape
 from gpulab.sim.state.modules import Module
-from gpulab.sim.state.regions import Regions
 
 _OP_VERBS = {layout.LOAD: "reads", layout.STORE: "writes", layout.ATOMIC: "updates"}
 _INNER_ARRAY = re.compile(r"(?:\.|->)\s*(\w+)\s*\[|(\w+)\s*\[(?:[^][]|\[[^][]*\])*\]\s*\[")
@@ -48,30 +45,18 @@ def _messages() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_name("messages.toml").read_text(encoding="utf-8"))
 
 
-class Explainer:
-    def __init__(self, listing: Listing, words: Vocabulary, shape: Shape, regions: Regions, module: Module) -> None:
-        self.words, self.shape, self.label, self.program, self.module = (
-            words,
-            shape,
-            regions.label,
-            regions.program,
-            module,
-        )
-        self.listing, self.say = listing, Phrases(listing, words, shape)
-        self.quote = listing.quote
+@dataclass(frozen=True)
+class Explainer(Phrases):
+    module: Module
+    launch: int  # its number in the trace
 
-    def explain(self, reports: NDArray[Any], launch: int = 0, arrays: Mapping[int, int] | None = None) -> list[Finding]:
+    def explain(self, reports: NDArray[Any], arrays: Mapping[int, int] | None = None) -> list[Finding]:
         """One finding for each kind, array and pair of lines. `arrays` numbers the slots that a picture shows."""
-        groups: dict[object, list[Any]] = {}
+        groups: dict[object, list[Instance]] = {}
         for report in reports:
-            it = self._first_instance(report)
-            groups.setdefault((it.kind, it.slot, self._cause(it)), []).append(report)
-        return [self._finding(group, launch, arrays or {}) for group in groups.values()]
-
-    def _first_instance(self, report: Any) -> Instance:
-        numbers = {name: int(report[name]) for name in Instance.__annotations__ if name in report.dtype.names}
-        numbers |= {name: int(report[f"{name}s"][0]) for name in ("thread", "other_thread", "offset")}
-        return Instance(label=self.label(numbers["slot"]), **numbers)
+            it = Instance(report, self.regions)
+            groups.setdefault((it.kind, it.slot, self._cause(it)), []).append(it)
+        return [self._finding(group, arrays or {}) for group in groups.values()]
 
     def _cause(self, it: Instance) -> object:
         """Reports of one kind on one array are one finding if this is the same."""
@@ -83,53 +68,50 @@ class Explainer:
             return it.line, self._name_of_unset(it).partition(".")[0]
         return frozenset({it.line, it.other_line or it.line})
 
-    def _finding(self, group: list[Any], launch: int, arrays: Mapping[int, int]) -> Finding:
-        report, it = group[0], self._first_instance(group[0])
+    def _finding(self, group: list[Instance], arrays: Mapping[int, int]) -> Finding:
+        it, report = group[0], group[0].report
         story = _STORIES[it.kind](self, it)
-        count, sampled = sum(int(item["count"]) for item in group), min(int(report["count"]), layout.SAMPLES)
-        words = {"who": self.say.thread(it.thread), "verb": _OP_VERBS.get(it.mode), **story.words}
+        count, sampled = sum(each.count for each in group), min(it.count, layout.SAMPLES)
+        words = {"who": self.thread(it.thread), "verb": _OP_VERBS.get(it.mode), **story.words}
+        marks: dict[str, Any] = {"threads": tuple(self.shape.numbered(report["threads"][:sampled]).tolist())}
+        if it.other_thread:
+            marks["other_threads"] = tuple(self.shape.numbered(report["other_threads"][:sampled]).tolist())
         if it.label:
-            words |= {"name": it.label.name, "array": self.say.array(it.label), "extent": extent(it.label)}
+            words |= {"name": it.label.name, "array": self.array(it.label), "extent": extent(it.label)}
             words |= {"element": element(it.label, it.offset), "offset": it.offset, "bytes": it.detail}
-        marks = Marks(
-            launch,
-            arrays.get(it.slot),
-            tuple(self.shape.numbered(report["threads"][:sampled]).tolist()),
-            tuple(self.shape.numbered(report["other_threads"][:sampled]).tolist()) if it.other_thread else (),
-            tuple((report["offsets"][:sampled] // it.label.dtype.itemsize).tolist()) if it.label else (),
-        )
-        return self.tell(replace(story, words=words), it.line, it.other_line, marks, count)
+            marks["elements"] = tuple((report["offsets"][:sampled] // it.label.dtype.itemsize).tolist())
+        return self.tell(replace(story, words=words), it.line, it.other_line, count, array=arrays.get(it.slot), **marks)
 
-    def tell(self, story: Story, line: int, other_line: int, marks: Marks, count: int = 1) -> Finding:
+    def tell(self, story: Story, line: int, other_line: int = 0, count: int = 1, **marks: Any) -> Finding:
         what, advice = (
             _messages()[story.topic][key].format(w=self.words, **story.words) for key in ("what", story.advice)
         )
         tally = f"   ({count:,} {story.unit})" if count > 1 and story.unit else ""
-        message = f"{what}\n{self.quote(story.notes or {line: ''})}{advice}{tally}"
+        message = f"{what}\n{self.listing.quote(story.notes or {line: ''})}{advice}{tally}"
         subject = story.topic, str(story.words.get("inner") or story.words.get("name", ""))
         (file, own_line), (other_file, other) = map(self.listing.file_and_line, (line, other_line))
-        details = marks, subject, story.advice
+        details = Marks(self.launch, **marks), subject, story.advice
         return Finding(story.kind, story.severity, own_line, other, message, count, *details, file, other_file)
 
-    def noted(self, text: str, is_error: bool, line: int, thread: int, count: int, launch: int) -> Finding:
+    def noted(self, text: str, is_error: bool, line: int, thread: int, count: int) -> Finding:
         """A fault that the kernel's own code reported. Its text is what happened, then a line of advice."""
         what, _, advice = text.partition("\n")
         tally = f"   ({count:,} times)" if count > 1 else ""
-        message = f"out of bounds in {self.say.thread(thread)}: {what}\n{self.quote({line: ''})}{advice}{tally}"
+        message = f"out of bounds in {self.thread(thread)}: {what}\n{self.listing.quote({line: ''})}{advice}{tally}"
         severity: Severity = "error" if is_error else "warning"
-        marks = Marks(launch, threads=(int(self.shape.numbered(thread)),))
+        marks = Marks(self.launch, threads=(int(self.shape.numbered(thread)),))
         file, own_line = self.listing.file_and_line(line)
         return Finding("out-of-bounds", severity, own_line, None, message.rstrip(), count, marks, (text,), file=file)
 
     def stopped(self, what: str, thread: int, line: int, cure: str) -> str:
-        return f"{what} in {self.say.thread(thread)}\n{self.quote({line: ''})}{cure}".rstrip()
+        return f"{what} in {self.thread(thread)}\n{self.listing.quote({line: ''})}{cure}".rstrip()
 
     def timeout(self, limit: str, line: int | None, finished: int) -> str:
         place = f", in the loop at {self.listing.place(line)}" if line else ""
         words = {"limit": limit, "place": place, "finished": finished}
         blocks = count(self.shape.blocks, self.words.block)
         what, advice = (text.format(blocks=blocks, **words) for text in _messages()["timeout"].values())
-        return f"{what}\n{self.quote({line or 0: ''})}{advice}"
+        return f"{what}\n{self.listing.quote({line or 0: ''})}{advice}"
 
     def _stray(self, it: Instance) -> Story:
         label = it.label
@@ -171,7 +153,7 @@ class Explainer:
         kind, topic, severity = _TILE_FAULTS[it.mode]
         words: dict[str, object] = {"stride": 8 * it.detail // it.other_mode, "multiple": 128 // it.other_mode}
         words["length"] = it.label.shape[-1] if it.label and it.label.shape else 0
-        words["other"] = self.say.thread(it.other_thread or it.thread, with_block=False)
+        words["other"] = self.thread(it.other_thread or it.thread, with_block=False)
         return Story(kind, topic, severity=severity, words=words, unit="tiles")
 
     def _partial_warp(self, it: Instance) -> Story:
@@ -207,22 +189,23 @@ class Explainer:
         )
 
     def _arguments_differ(self, it: Instance) -> Story:
-        words = {"other": self.say.thread(it.other_thread, with_block=False)}
+        words = {"other": self.thread(it.other_thread, with_block=False)}
         return Story("barrier-divergence", "call_skipped" if it.mode else "arguments_differ", words=words, unit="")
 
     def _name_of_unset(self, it: Instance) -> str:
-        unset = self.program.unset[it.mode] if it.mode >= 0 else Unset()
+        unset = self.regions.program.unset[it.mode] if it.mode >= 0 else Unset()
         return self.module.name_of(unset, self.listing.text_of(it.line)) if unset.registers else unset.cause
 
     def _was_meant_to_be_shared(self, name: str, line: int) -> bool:
         """Is there a barrier between a line that sets it and this one?"""
         sets = re.compile(rf"\b{re.escape(name)}\s*(\[.*\])?\s*=(?!=)")
-        first = next((each for each in self.program.lines if sets.search(self.listing.text_of(each))), line)
-        return any(_BARRIER.search(self.listing.text_of(each)) for each in self.program.lines if first < each < line)
+        lines = self.regions.program.lines
+        first = next((each for each in lines if sets.search(self.listing.text_of(each))), line)
+        return any(_BARRIER.search(self.listing.text_of(each)) for each in lines if first < each < line)
 
     def _unset(self, it: Instance) -> Story:
         notes = {max(it.detail, 0): "the value is used here", it.line: "read"}
-        if it.label is None and it.mode >= 0 and (cause := self.program.unset[it.mode].cause):
+        if it.label is None and it.mode >= 0 and (cause := self.regions.program.unset[it.mode].cause):
             return Story("undefined", cause, severity="warning", notes=notes | {it.line: ""}, unit="")
         if it.label is None and (name := self._name_of_unset(it)):
             if name.partition(".")[0] not in self.listing.text_of(it.line):
@@ -237,7 +220,7 @@ class Explainer:
         return Story("uninitialized", "unset", advice, notes=notes, unit="reads")
 
     def _barrier(self, it: Instance) -> Story:
-        words = {"who": self.say.thread(it.thread, with_block=False), "other": self.say.thread(it.other_thread)}
+        words = {"who": self.thread(it.thread, with_block=False), "other": self.thread(it.other_thread)}
         if it.kind == layout.BARRIERS_DIFFER:
             notes = {it.line: "some wait here", it.other_line: "others wait here"}
             if it.line == it.other_line:
@@ -255,22 +238,20 @@ class Explainer:
 
 _STORIES: dict[int, Callable[[Explainer, Instance], Story]] = {
     layout.STRAY: Explainer._stray,
-    layout.READ_ONLY: lambda explainer, it: Story("out-of-bounds", "read_only"),
+    layout.READ_ONLY: lambda *_: Story("out-of-bounds", "read_only"),
     layout.MISALIGNED: Explainer._misaligned,
     layout.BAD_TILE: Explainer._tile,
     layout.PARTIAL_WARP: Explainer._partial_warp,
     layout.BAD_BARRIER: Explainer._named_barrier,
     layout.DEADLOCK: Explainer._deadlock,
-    layout.RACE: lambda explainer, it: races.race(explainer.say, explainer.program, it),
-    layout.UNCOVERED: lambda explainer, it: races.uncovered(explainer.say, it),
-    layout.INCOHERENT: lambda explainer, it: races.uncovered(explainer.say, it),
+    layout.RACE: races.race,
+    layout.UNCOVERED: races.uncovered,
+    layout.INCOHERENT: races.uncovered,
     layout.INNER_INDEX: Explainer._inner_index,
     layout.ARGUMENTS_DIFFER: Explainer._arguments_differ,
-    layout.NEVER_AWAITED: lambda explainer, it: Story("race", "never_awaited", unit=""),
-    layout.ZERO_DIVISOR: lambda explainer, it: Story("division", "zero_divisor", severity="warning", unit="times"),
-    layout.NEGATIVE_MODULO: lambda explainer, it: Story(
-        "division", "negative_modulo", severity="warning", unit="times"
-    ),
+    layout.NEVER_AWAITED: lambda *_: Story("race", "never_awaited", unit=""),
+    layout.ZERO_DIVISOR: lambda *_: Story("division", "zero_divisor", severity="warning", unit="times"),
+    layout.NEGATIVE_MODULO: lambda *_: Story("division", "negative_modulo", severity="warning", unit="times"),
     layout.UNSET: Explainer._unset,
     layout.BARRIERS_DIFFER: Explainer._barrier,
     layout.BARRIER_SKIPPED: Explainer._barrier,

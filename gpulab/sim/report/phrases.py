@@ -10,7 +10,7 @@ from gpulab.model.launch import Dim3
 from gpulab.model.source import Listing
 from gpulab.model.vocabulary import Vocabulary, count
 from gpulab.sim.state.machines import Shape
-from gpulab.sim.state.regions import Label
+from gpulab.sim.state.regions import Label, Regions
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Phrases:
     listing: Listing
     words: Vocabulary
     shape: Shape
+    regions: Regions
 
     def block_of(self, thread: int) -> int:
         return int(self.shape.numbered(thread)) // self.shape.threads

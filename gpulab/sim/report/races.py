@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 
-from gpulab.sim.codegen.program import Program
 from gpulab.sim.engine import layout
 from gpulab.sim.report.phrases import Phrases
 from gpulab.sim.report.stories import Instance, Story
@@ -24,9 +23,9 @@ def _barrier_for(say: Phrases, label: Label) -> str:
     return (say.words.global_barrier if label.space == "global" else "") or say.words.barrier
 
 
-def _unread_index(say: Phrases, read: frozenset[str], thread: int, other: int) -> str:
+def _unread_index(say: Phrases, thread: int, other: int) -> str:
     """An index that would tell two threads apart, if the kernel reads none that does but has some of its own."""
-    numbers = say.shape.numbered(np.array([thread, other]))
+    read, numbers = say.regions.program.special_registers, say.shape.numbered(np.array([thread, other]))
     blocks, threads = np.divmod(numbers, say.shape.threads)
     parts = (
         ("%ctaid", say.words.block_index, blocks, say.shape.grid),
@@ -49,7 +48,7 @@ def _tests_then_sets(say: Phrases, it: Instance) -> bool:
     return bool(it.label and re.search(_TEST_THEN_SET.format(name=re.escape(it.label.name)), text))
 
 
-def race(say: Phrases, program: Program, it: Instance) -> Story:
+def race(say: Phrases, it: Instance) -> Story:
     assert it.label is not None
     sides = [(_MODE_NOUNS[it.mode], it.thread), (_MODE_NOUNS[it.other_mode], it.other_thread)]
     notes = {it.other_line: sides[1][0], it.line: sides[0][0]}
@@ -67,7 +66,7 @@ def race(say: Phrases, program: Program, it: Instance) -> Story:
         "lockstep": f"Even the lanes of one {say.words.warp} need not move in step. " * is_one_warp,
         "last_line": say.listing.place(max(it.line, it.other_line)),
         "barrier": _barrier_for(say, it.label),
-        "unread": _unread_index(say, program.special_registers, thread, other),
+        "unread": _unread_index(say, thread, other),
     }
     one_line, both_write = it.line == it.other_line, noun == other_noun == "write"
     causes = {

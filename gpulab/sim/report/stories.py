@@ -2,41 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from gpulab.model.findings import Kind, Severity
 from gpulab.sim.engine import layout
-from gpulab.sim.state.regions import Label
+from gpulab.sim.state.regions import Regions
 
 
-@dataclass(frozen=True)
 class Instance:
-    """The first instance in a report."""
+    """The first instance in a report. Each number of its `layout.Report`, such as `line`, is an attribute too."""
 
-    kind: int
-    line: int
-    other_line: int
-    mode: int
-    other_mode: int
-    detail: int
-    barrier_line: int
-    used_atomics: int
-    used_fences: int
-    has_acquired: int
-    block_scope: int
-    between_warps: int
-    slot: int
-    thread: int
-    other_thread: int
-    offset: int
-    label: Label | None
+    def __init__(self, report: Any, regions: Regions) -> None:
+        self.report = report
+        self.thread, self.other_thread = int(report["threads"][0]), int(report["other_threads"][0])
+        self.offset, self.label = int(report["offsets"][0]), regions.label(self.slot)
+
+    def __getattr__(self, name: str) -> int:
+        return int(self.report[name])
 
     @property
     def counts_on_lockstep(self) -> bool:
         """Is it a race within a warp on `volatile` memory, as in the old way to finish a reduction?"""
-        is_volatile = layout.VOLATILE_READ in (self.mode, self.other_mode) and layout.UPDATE not in (
-            self.mode,
-            self.other_mode,
-        )
+        modes = self.mode, self.other_mode
+        is_volatile = layout.VOLATILE_READ in modes and layout.UPDATE not in modes
         return self.kind == layout.RACE and not self.between_warps and is_volatile
 
 

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from gpulab.model.launch import Dim3
 from gpulab.sim.codegen import special_registers
-from gpulab.sim.codegen.program import Program
 from gpulab.sim.codegen.registers import Late
-from gpulab.sim.engine import layout
+from gpulab.sim.engine import layout, machine_code
 from gpulab.sim.engine.structs import address_of
 from gpulab.sim.frontend.ptx.syntax import aligned
 from gpulab.sim.state.modules import Module
@@ -93,14 +92,12 @@ class Core:
     ) -> None:
         self.regions, self.shape, self._constants = regions, shape, constants
         self.tables: dict[str, NDArray[Any]] = {}
-        self._kept: list[NDArray[Any]] = []
-        self._residents = np.zeros(MAX_RESIDENT_BLOCKS, np.int64)
-        self._blocks: list[NDArray[Any]] = []
+        self._blocks: list[tuple[NDArray[Any], ...]] = []  # each with its warps and its storage
         self._record = layout.Machine.table(1)
-        self.machine, self.address = self._record[0], address_of(self._record)
+        self.machine, self._address = self._record[0], address_of(self._record)
         self.profile = layout.Profile.table(len(regions.program.code))
         self.reports, self.origins = ReportTable(MAX_REPORTS), ReportTable(MAX_ORIGINS)
-        program: Program = regions.program
+        program = regions.program
         self.set(
             code=program.code,
             code_length=len(program.code),
@@ -122,7 +119,7 @@ class Core:
             touches=layout.Touch.table(layout.MAX_FUSED_ACCESSES),
             matrices=np.zeros(4 * layout.MATRIX_ROOM, np.int64) if program.multiplies else 0,
             loaded=regions.wide,
-            residents=self._residents,
+            residents=np.zeros(MAX_RESIDENT_BLOCKS, np.int64),
             reports=self.reports.header,
             origins=self.origins.header,
         )
@@ -135,16 +132,21 @@ class Core:
                 value = address_of(value)
             self.machine[name] = value
 
+    def advance(self, instructions: int) -> int:
+        """Let the engine run for about so many. Returns why it stopped."""
+        self.machine["pause_at"] = self.machine["executed"] + instructions
+        return machine_code.engine()(self._address)
+
     @property
     def is_running(self) -> bool:
-        return any(block["running"][0] for block in self._blocks)
+        return any(block["running"][0] for block, _, _ in self._blocks)
 
     def reset(self) -> None:
         """For another launch, perhaps with other arguments."""
         self._record[0] = self._at_start
         self.profile.view(np.int64).fill(0)
         self._first_constants[...] = self._constants
-        del self._blocks[1:], self._kept[3:]
+        del self._blocks[1:]
 
     def mark_start(self) -> None:
         self._at_start = self._record[0].copy()
@@ -171,8 +173,7 @@ class Core:
         starts, end = {}, address_of(storage)
         for name, size in sizes.items():
             starts[name], end = end, end + aligned(size, 64)
-        first = starts["registers"] - address_of(storage)
-        files = storage[first : first + sizes["registers"]].reshape(warp_count, -1)
+        files = storage[: sizes["registers"]].reshape(warp_count, -1)
         files[:, : program.rows.constant_bytes] = self._constants
         if not self._blocks:
             self._first_constants = files[:, : program.rows.constant_bytes]
@@ -188,8 +189,7 @@ class Core:
         warps["threads"] = starts["threads"] + numbers * (sizes["threads"] // warp_count)
         warps["sync_times"] = starts["sync_times"] + numbers * (sizes["sync_times"] // warp_count)
         warps["lanes"] = (1 << np.minimum(self.shape.threads - numbers * layout.WARP_SIZE, layout.WARP_SIZE)) - 1
-        self._kept += [storage, block, warps]
-        self._blocks.append(block)
-        self._residents[self.machine["resident_count"]] = address_of(block)
+        self._blocks.append((block, warps, storage))
+        self.tables["residents"][self.machine["resident_count"]] = address_of(block)
         self.machine["resident_count"] += 1
         self.machine["resident_limit"] = min(MAX_RESIDENT_BLOCKS, MAX_RESIDENT_BYTES // storage.size)

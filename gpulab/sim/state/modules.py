@@ -1,5 +1,6 @@
 """A loaded module: both of its builds, and the variables that they share."""
 
+import copy
 import functools
 import re
 from collections.abc import Callable
@@ -42,34 +43,38 @@ class Module:
     """What the learner can write, and so set or read back, exists once. Each build has its own constants."""
 
     def __init__(self, memory: Memory, optimized: Build, as_written: Build | None) -> None:
-        self._memory = memory
         self.optimized, self.as_written = optimized, as_written or optimized
         self.symbols: dict[str, Allocation] = {}
         self._own: dict[str, Allocation] = {}  # the as-written build's, where it differs
         self._programs: dict[tuple[str, bool, Probe | None], Program] = {}
         with reader.understood("this module's variables"):
-            self._load(optimized, self.symbols)
+            self._load(memory, optimized, self.symbols)
             if as_written:
-                self._load(as_written, self._own)
+                self._load(memory, as_written, self._own)
+
+    def with_build(self, memory: Memory, build: Build) -> "Module":
+        """The same module for a plain pass of another build, whose own variables are made in `memory`."""
+        other = copy.copy(self)
+        other.as_written, other._own = build, {}
+        other._load(memory, build, other._own)
+        other.symbols = self.symbols | other._own
+        return other
 
     @functools.cached_property
-    def entries(self) -> tuple[str, ...]:
-        return tuple(name for name, function in self._read(self.optimized).functions.items() if function.is_entry)
+    def entries(self) -> dict[str, syntax.Function]:
+        functions = reader.read(self.optimized.ptx, self.optimized.file).functions
+        return {name: function for name, function in functions.items() if function.is_entry}
 
     def parameter_sizes(self, entry: str) -> tuple[int, ...]:
-        return self._read(self.optimized).functions[entry].parameter_sizes
+        return self.entries[entry].parameter_sizes
 
     def shared_bytes(self, entry: str) -> int:
         return self.program(entry, checking=False).shared_bytes
 
-    def max_threads(self, entry: str) -> int | None:
-        """What `__launch_bounds__` allows."""
-        return self._read(self.optimized).functions[entry].max_threads
-
     def program(self, entry: str, checking: bool, probe: Probe | None = None) -> Program:
         if (key := (entry, checking, probe)) not in self._programs:
             build = self.as_written if checking else self.optimized
-            variables = tuple(self._variables(build).items())
+            variables = tuple(self.variables_of(build).items())
             self._programs[key] = _link(build.ptx, build.file, entry, variables, build.overruns, checking, probe)
         return self._programs[key]
 
@@ -92,18 +97,14 @@ class Module:
         suspects = [name for name in lines.keys() & re.findall(r"\w+", text) if lines[name] == min(lines.values())]
         return suspects[0] if len(suspects) == 1 else ""
 
-    def _variables(self, build: Build) -> dict[str, Variable]:
+    def variables_of(self, build: Build) -> dict[str, Variable]:
         """Both builds name a variable alike, but lay out their frames differently."""
         named = {key: item for key, item in self.as_written.variables.items() if not key.startswith("__local_depot")}
         return {**named, **build.variables}
 
-    @staticmethod
-    def _read(build: Build) -> syntax.Module:
-        return reader.read(build.ptx, build.file)
-
-    def _load(self, build: Build, into: dict[str, Allocation]) -> None:
-        module, variables = self._read(build), self._variables(build)
-        first = self._read(self.optimized).variables
+    def _load(self, memory: Memory, build: Build, into: dict[str, Allocation]) -> None:
+        module, variables = reader.read(build.ptx, build.file), self.variables_of(build)
+        first = reader.read(self.optimized.ptx, self.optimized.file).variables
         if sum(declared.size for declared in module.variables.values()) > MAX_VARIABLE_BYTES:
             raise NotSimulated(
                 "The simulator takes 256 MiB of variables at file scope. Pass large arrays as arguments."
@@ -116,7 +117,7 @@ class Module:
                 array = np.zeros(declared.size, np.uint8)
                 is_unnamed = symbol not in variables and symbol.startswith(("$", "_$", "__", "_ZT"))
                 is_hidden = is_unnamed or bool(_IN_A_LIBRARY.match(symbol))
-                allocation = into[symbol] = self._memory.allocate(variable.name, array, space, is_hidden=is_hidden)
+                allocation = into[symbol] = memory.allocate(variable.name, array, space, is_hidden=is_hidden)
                 if variable.dtype is not None and variable.shape is not None and variable.nbytes == declared.size:
                     allocation.dtype, allocation.shape = variable.dtype, variable.shape
 

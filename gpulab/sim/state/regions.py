@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,13 +46,13 @@ class Label:
     pitch: Pitch | None = None
 
 
-def _label(variable: Variable, size: int, start: int = 0, is_freed: bool = False, is_hidden: bool = False) -> Label:
+def _label(variable: Variable | Allocation, size: int, is_hidden: bool, **details: Any) -> Label:
     dtype, shape = variable.dtype, variable.shape
     if dtype is None or not dtype.itemsize:
         dtype = np.dtype(np.uint8 if size % 4 else np.uint32)
     if shape is None or math.prod(shape) * dtype.itemsize != size:
         shape = (size // dtype.itemsize,)
-    return Label(variable.name, variable.space, size, dtype, shape, start, is_freed, is_hidden)
+    return Label(variable.name, variable.space, size, dtype, shape, is_hidden=is_hidden, **details)
 
 
 def _members(dtype: np.dtype[Any]) -> NDArray[np.uint8]:
@@ -165,10 +165,9 @@ class Regions:
 
     def label(self, slot: int) -> Label | None:
         if placed := self.placed.get(slot):
-            return _label(placed.variable, placed.size, placed.start, is_hidden=not placed.variable.name)
+            return _label(placed.variable, placed.size, is_hidden=not placed.variable.name, start=placed.start)
         if found := self.memory.slots.get(slot):
-            variable = Variable(found.name, found.space, found.dtype, found.shape)
-            return replace(_label(variable, found.bytes.size, 0, found.is_freed, found.is_hidden), pitch=found.pitch)
+            return _label(found, found.bytes.size, found.is_hidden, is_freed=found.is_freed, pitch=found.pitch)
         if 0 <= (index := slot - addresses.FIRST_PARAMETER_SLOT) < len(self.parameters):
             return _label(Variable(f"parameter {index + 1}", "constant"), self.parameters[index].size, is_hidden=True)
         return None

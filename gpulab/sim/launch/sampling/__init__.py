@@ -16,16 +16,15 @@ from numpy.typing import NDArray
 from gpulab.model.errors import KernelFault, KernelTimeout, NotSimulated
 from gpulab.model.signatures import Variable
 from gpulab.sim.codegen import linker, shortening
-from gpulab.sim.codegen.probes import Probe
 from gpulab.sim.codegen.program import Program
-from gpulab.sim.codegen.shortening import BEGINS, SKIPS, Shortened
-from gpulab.sim.engine import layout, machine_code
+from gpulab.sim.codegen.shortening import BEGINS, SKIPS
+from gpulab.sim.codegen.shortening.outline import Outline
+from gpulab.sim.engine import layout
 from gpulab.sim.frontend.ptx import reader
 from gpulab.sim.inputs import Options
 from gpulab.sim.launch.passes import Job, Pass
 from gpulab.sim.launch.sampling.copies import Copies
 from gpulab.sim.launch.sampling.samples import REQUEST, STEP, Block, Sample
-from gpulab.sim.state.modules import Module
 from gpulab.sim.state.regions import Argument
 
 BUDGET, EVEN_BUDGET = 12_000_000, 400_000  # instructions for all blocks together, and while they seem all alike
@@ -57,47 +56,38 @@ _CUTS = (
 )
 
 
+class _Shortened(NamedTuple):
+    program: Program
+    outline: Outline
+    tags: NDArray[Any]  # of each instruction
+
+
 @functools.lru_cache(maxsize=32)
-def _link(
-    ptx: str, file: str, entry: str, variables: tuple[tuple[str, Variable], ...]
-) -> tuple[Program, Shortened, Any]:
-    """Also each instruction's tag. Only the beginnings of stretches keep a line, so only they are recorded as steps."""
+def _link(ptx: str, file: str, entry: str, variables: tuple[tuple[str, Variable], ...]) -> _Shortened:
+    """Only the beginnings of stretches keep a line, so only they are recorded as steps."""
     with reader.understood(f"`{entry}`"):
         short = shortening.shortened(reader.read(ptx, file), entry)
     program = linker.link(short.module, entry, dict(variables), frozenset(), checking=False)
     tags = np.array([(0, SKIPS), *((tag.stretch, tag.position) for tag in short.tags)])[program.code["line"]]
     program.code["line"] = np.where(tags[:, 1] == BEGINS, tags[:, 0] + 1, 0)
-    return program, short, tags
-
-
-class _Shortened(Module):
-    def __init__(self, module: Module, entry: str) -> None:
-        vars(self).update(vars(module))
-        build = module.optimized
-        self.short, shortened, self.tags = _link(build.ptx, build.file, entry, tuple(self._variables(build).items()))
-        self.outline = shortened.outline
-
-    def program(self, entry: str, checking: bool, probe: Probe | None = None) -> Program:
-        return self.short
+    return _Shortened(program, short.outline, tags)
 
 
 class _OneByOne(Pass):
     def run_block(self, index: int, cut: Cut) -> bool:
         """False if it was stopped, after which this pass is of no more use."""
-        advance, core = machine_code.engine(), self.cores[0]
+        core = self.cores[0]
         machine, tables = core.machine, core.tables
         tables["chosen_blocks"][0], tables["next_block"][0] = index, 0
         core.profile["visits"] = machine["request_count"] = machine["step_count"] = machine["executed"] = 0
         machine["recording"], machine["turn"] = 1, 0
         while machine["executed"] < cut.instructions and (machine["recording"] or not cut.is_recorded):
-            machine["pause_at"] = machine["executed"] + (1 << 15)
-            status = advance(core.address)
+            status = core.advance(1 << 15)
             if status == layout.FINISHED:
                 return bool(machine["recording"] or not cut.is_recorded)
             if layout.READ_ONLY in core.reports.filed["kind"] and self.unwritable():
                 break
-            if status != layout.PAUSED:
-                self._serve(core, status)
+            self._serve(core, status)
         return False
 
     def unwritable(self) -> list[int]:
@@ -109,11 +99,12 @@ class _OneByOne(Pass):
 
 def sample(job: Job) -> Sample:
     """Raises what a plain run would, if one of these blocks goes wrong."""
-    module = _Shortened(job.module, job.entry)
-    log = np.zeros((job.shape.warps, layout.WARP_SIZE, len(module.outline.loops), shortening.LOG_ENTRY), np.int64)
+    build = job.module.optimized
+    short = _link(build.ptx, build.file, job.entry, tuple(job.module.variables_of(build).items()))
+    log = np.zeros((job.shape.warps, layout.WARP_SIZE, len(short.outline.loops), shortening.LOG_ENTRY), np.int64)
     allocation = job.services.memory.allocate("the log of loops", log, is_hidden=True)
     try:
-        return _Sampler(job, module, log, allocation.slot).sample()
+        return _Sampler(job, short, log, allocation.slot).sample()
     finally:
         job.services.memory.free(allocation)
 
@@ -125,24 +116,24 @@ def _spread(count: int) -> Iterator[int]:
 
 
 class _Sampler:
-    def __init__(self, job: Job, module: _Shortened, log: NDArray[np.int64], log_slot: int) -> None:
+    def __init__(self, job: Job, short: _Shortened, log: NDArray[np.int64], log_slot: int) -> None:
         self.originals = job.services.memory.slots
-        self.branches_on_data, addresses_by_data = module.outline.heeds_data()
+        self.branches_on_data, addresses_by_data = short.outline.heeds_data()
         self.copies = Copies(job.services.memory, log_slot, self.branches_on_data or addresses_by_data)
         services = replace(job.services, memory=self.copies.memory, printed=[])
-        self.job = replace(job, services=services, options=Options(pace="plain"), deadline=None, instructions_left=None)
-        self.module, self.log, self.log_slot = module, log, log_slot
-        self.result = Sample(job.shape, module.outline)
-        self.result.is_unoptimized = module.optimized.keeps_loops
-        self.result.heeds_order = module.short.steered_by_order
+        self.job = replace(job, services=services, options=Options(pace="plain"))
+        self.short, self.log, self.log_slot = short, log, log_slot
+        self.result = Sample(job.shape, short.outline)
+        self.result.is_unoptimized = job.module.optimized.keeps_loops
+        self.result.heeds_order = short.program.steered_by_order
         self.result.heeds_data = self.branches_on_data or addresses_by_data
         self.cut, self.spent = 0, 0
         self.record = {"requests": layout.Request.table(MAX_REQUESTS), "steps": layout.Step.table(MAX_STEPS)}
-        stretches = module.outline.stretches
+        stretches = short.outline.stretches
         self.lengths = np.array([len(each.statements) for each in stretches], float)
-        self.begins = np.flatnonzero(module.tags[:, 1] == BEGINS)
-        self.begun, self.was_run = module.tags[self.begins, 0], np.zeros(len(stretches), bool)
-        self.slow_calls = [pc for pc, call in module.short.host_calls.items() if call.name in ("vprintf", "malloc")]
+        self.begins = np.flatnonzero(short.tags[:, 1] == BEGINS)
+        self.begun, self.was_run = short.tags[self.begins, 0], np.zeros(len(stretches), bool)
+        self.slow_calls = [pc for pc, call in short.program.host_calls.items() if call.name in ("vprintf", "malloc")]
         self._start()
 
     def sample(self) -> Sample:
@@ -164,12 +155,13 @@ class _Sampler:
         result.array_bytes = sum(each.bytes.size for slot, each in self.originals.items() if slot in touched)
         result.texture_bytes = sum(each.bytes.size for each in self.originals.values() if each.space == "texture")
         result.shared_bytes = max(
-            self.engine.regions.shared_bytes, self.module.short.shared_bytes + self.job.shared_bytes
+            self.engine.regions.shared_bytes, self.short.program.shared_bytes + self.job.shared_bytes
         )
         return result
 
     def _sample_the_rest(self) -> None:
         shape, result, chosen = self.job.shape, self.result, len(self.result.blocks)
+        rest = shape.blocks - chosen
         sorts: dict[int, tuple[list[Block], list[float]]] = {}
         for index in (each for each in _spread(shape.blocks) if each not in result.work):
             budget = BUDGET if len(sorts) > 1 or self._may_vary() else EVEN_BUDGET
@@ -185,13 +177,10 @@ class _Sampler:
             share = sum(works) / sum(result.work[block.index] for block in kept)
             for block in kept:
                 block.is_random = True
-                block.stands_for = share * (shape.blocks - chosen) / (len(result.work) - chosen)
+                block.stands_for = share * rest / (len(result.work) - chosen)
             result.blocks += kept
         if all_works := [work for _, works in sorts.values() for work in works]:
-            rest, total = (
-                shape.blocks - chosen,
-                sum(each.stands_for * result.work[each.index] for each in result.blocks),
-            )
+            total = sum(each.stands_for * result.work[each.index] for each in result.blocks)
             result.error = float(np.std(all_works)) * math.sqrt(rest * (rest / len(all_works) - 1)) / total
 
     def _may_vary(self) -> bool:
@@ -202,19 +191,18 @@ class _Sampler:
     def _start(self) -> None:
         cut, log = _CUTS[self.cut], self.originals[self.log_slot]
         more: list[Argument] = [cut.limit.to_bytes(4, "little"), cut.patience.to_bytes(4, "little"), log]
-        fields = {
+        job = replace(self.job, program=self.short.program, arguments=[*self.job.arguments, *more])
+        self.engine = _OneByOne(job, 1)
+        self.engine.cores[0].set(
             **self.record,
-            "request_goal": MAX_REQUESTS,
-            "request_limit": MAX_REQUESTS,
-            "step_limit": MAX_STEPS,
-            "block_count": 1,
-            "records_local": 1,
-            "chosen_blocks": np.zeros(1, np.int64),
-            "next_block": np.zeros(8, np.int64),
-        }
-        job = replace(self.job, module=self.module, arguments=[*self.job.arguments, *more])
-        self.engine = _OneByOne(job, 1, lambda _: fields)
-        self.engine.cores[0].set(takes_shortcuts=1)
+            request_goal=MAX_REQUESTS,
+            request_limit=MAX_REQUESTS,
+            step_limit=MAX_STEPS,
+            block_count=1,
+            records_local=1,
+            chosen_blocks=np.zeros(1, np.int64),
+            takes_shortcuts=1,
+        )
 
     def _run(self, index: int) -> None:
         """Run a block, again if need be, until it has all the arrays that it writes and is short enough."""
@@ -275,7 +263,7 @@ class _Sampler:
         if is_sure or not (self.result.is_shortened or self.log.any() or self.result.heeds_order):
             fields = {"stops_at_faults": 1, "block_count": 1, "chosen_blocks": np.array([index])}
             try:
-                Pass(replace(self.job, instructions_left=BUDGET), 1, lambda _: fields).run()
+                Pass(replace(self.job, instructions_left=BUDGET), 1, lambda: fields).run()
             except KernelTimeout:
                 raise NotSimulated("The simulator lacks an instruction of this kernel. trace() names it.") from None
 
@@ -342,7 +330,7 @@ class _Sampler:
         # The engine records each part of a vector apart.
         firsts = np.flatnonzero(np.diff(record["number"], prepend=-1))
         pcs, slots, warps = record["pc"][firsts], record["slot"][firsts], self._warps(record)[firsts]
-        stretches, positions = self.module.tags[pcs].T
+        stretches, positions = self.short.tags[pcs].T
         by_warp = np.argsort(warps, kind="stable")
         cuts = np.empty(len(firsts), np.int64)
         cuts[by_warp] = np.cumsum(slots[by_warp] == self.log_slot)
