@@ -11,6 +11,7 @@ from gpulab.sim.engine.layout import (
     FIRST_THREAD,
     NAMED_BARRIERS,
     NEEDS_BLOCK,
+    NEVER_WRITTEN,
     RUNNING,
     YIELDED,
     Block,
@@ -58,7 +59,7 @@ def start(machine: Machine, block: Block, index: int) -> None:
             block.fenced_times[audience] = block.published[audience] = 0
         if machine.resident_count == 1 and not machine.sites.address:  # all that it holds was the last block's
             arena.clear(machine)
-        fill(block.shared_defined, uninitialized.NEVER, machine.shared_bytes)
+        fill(block.shared_defined, NEVER_WRITTEN, machine.shared_bytes)
         fill(block.shared, 0xFF, machine.shared_bytes)  # so that it does not matter which block ran here before
         fill(block.shadow, 0, machine.shadow_bytes)
     if block.threads_used:

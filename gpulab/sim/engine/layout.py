@@ -60,9 +60,8 @@ REPORT_KINDS = 22
 # A function's frame register: where to return, the learner's line that led here, and a hash of the calls.
 FRAME_LINE, FRAME_PATH = 24, 40
 MAX_LINE = (1 << 14) - 1
-ROW_HEADER = (
-    64  # bytes before each row, which starts a cache line. The last 8 say which lanes hold a value that was never set
-)
+# The bytes before each row, which starts a cache line. The last 8 say which lanes hold a value that was never set.
+ROW_HEADER = 64
 WRITTEN, READERS, UPDATERS, SHADOW_PLANES = 0, 1, 3, 5  # the last write, two reads and two atomics
 HEAT_BINS = 1024
 SAMPLES = 32
@@ -387,7 +386,6 @@ class Report(Struct):
     used_atomics: int
     used_fences: int
     has_acquired: int
-    block_scope: int
     between_warps: int
     threads: Annotated[Longs, SAMPLES]
     other_threads: Annotated[Longs, SAMPLES]

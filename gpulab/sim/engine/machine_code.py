@@ -55,13 +55,9 @@ def _linker() -> Any:
     return engine
 
 
-@functools.cache
-def _fingerprint(patterns: tuple[str, ...]) -> str:
-    return cache.key(llvmlite.__version__, sys.platform, _processor(), cache.own_files(_SIM, *patterns))
-
-
 def _cached(symbol: str, sources: tuple[str, ...], build: Callable[[], bytes]) -> bytes:
-    return cache.cached_bytes("simulator", (symbol, _fingerprint(sources)), build, own=True)
+    parts = symbol, llvmlite.__version__, sys.platform, _processor(), cache.own_files(_SIM, *sources)
+    return cache.cached_bytes("simulator", parts, build, own=True)
 
 
 def link(symbol: str, code: bytes) -> int:

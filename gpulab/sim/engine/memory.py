@@ -49,7 +49,7 @@ def locate(machine: Machine, warp: Warp, access: Access, region: Region, lanes: 
     if machine.takes_shortcuts:
         patterns.find(access, offsets, lanes, access.instruction.size * access.instruction.count)
     else:
-        patterns.forget(access, lanes)
+        access.starts, access.firsts, access.is_ascending = lanes, lanes, 0
 
 
 @native

@@ -12,7 +12,7 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils, imputils, types
 from numba.core.typing import templates
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model
 
 from gpulab.sim.engine import layout, structs
 
@@ -121,39 +121,33 @@ def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 
 
 @lower_builtin(operator.setitem, PointerType, types.Integer, types.Integer)
-def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _set_item(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     pointer, index, value = arguments
     kind = ir.IntType(8 * signature.args[0].target.dtype.itemsize)
     builder.store(builder.trunc(value, kind), _place(builder, pointer, kind, index), align=1)
-    return context.get_dummy_value()
 
 
-def _allow_cast(target: type[structs.Pointer]) -> None:
-    """Let compiled code write `Longs(address)`."""
-    type_callable(target)(lambda context: lambda address: PointerType(target))
-    lower_builtin(target, types.Integer)(lambda context, builder, _, values: builder.inttoptr(values[0], ADDRESS))
+def define(function: Any, emit: Callable[..., Any], result: Any, *parameters: Any) -> Any:
+    """Let compiled code call a function, a class or an operator on these types. `emit` writes its body in LLVM."""
+    template = templates.make_concrete_template("Template", function, [result(*parameters)])
+    templates.infer_global(function, types.Function(template))
 
-
-for _target in (structs.Bytes, structs.Shorts, structs.Ints, structs.Longs, layout.Block, layout.Entry, layout.Copy):
-    _allow_cast(_target)
-
-
-def operation(emit: Callable[..., Any], result: Any, *parameters: Any) -> Any:
-    """A function whose body `emit` writes in LLVM."""
-
+    @lower_builtin(function, *parameters)
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = emit(builder, *values)
         return context.get_dummy_value() if result == types.none else value
 
-    typed = (result(*parameters), generate)
-    shapes = {
-        0: lambda context: typed,
-        1: lambda context, a: typed,
-        2: lambda context, a, b: typed,
-        3: lambda context, a, b, c: typed,
-        4: lambda context, a, b, c, d: typed,
-    }
-    return intrinsic(shapes[len(parameters)])
+    return function
+
+
+# So that compiled code can write `Longs(address)`
+for _target in (structs.Bytes, structs.Shorts, structs.Ints, structs.Longs, layout.Block, layout.Entry, layout.Copy):
+    define(_target, lambda builder, address: builder.inttoptr(address, ADDRESS), PointerType(_target), types.int64)
+
+
+def operation(emit: Callable[..., Any], result: Any, *parameters: Any) -> Any:
+    """A new function, which only compiled code can call."""
+    return define(lambda: None, emit, result, *parameters)
 
 
 def _operation(result: Any, count: int, emit: Callable[..., Any]) -> Any:
@@ -161,12 +155,10 @@ def _operation(result: Any, count: int, emit: Callable[..., Any]) -> Any:
     return operation(emit, result, *[types.int64] * count)
 
 
-def _call(builder: Any, function: Any, *arguments: Any) -> None:
-    builder.call(builder.inttoptr(function, ir.FunctionType(ir.VoidType(), [LONG] * 3).as_pointer()), arguments)
-
-
-def _call_fused(builder: Any, function: Any, *arguments: Any) -> Any:
-    return builder.call(builder.inttoptr(function, ir.FunctionType(LONG, [LONG] * 3).as_pointer()), arguments)
+def _calling(result: Any) -> Callable[..., Any]:
+    """A call of machine code that takes three integers."""
+    kind = ir.FunctionType(result, [LONG] * 3).as_pointer()
+    return lambda builder, function, *arguments: builder.call(builder.inttoptr(function, kind), arguments)
 
 
 def _unlock(builder: Any, at: Any) -> None:
@@ -216,12 +208,12 @@ def _next_lane(context: Any, builder: Any, signature: Any, arguments: Any, resul
 each: Callable[[int], Iterator[int]] = _operation(LanesType(), 1, _iterate)  # the lanes of a mask, lowest first
 lowest: Callable[[int], int] = _operation(types.int64, 1, _lowest)
 count_lanes: Callable[[int], int] = _operation(types.int64, 1, lambda builder, mask: builder.ctpop(mask))
-call: Callable[[int, int, int, int], None] = _operation(types.none, 4, _call)
+call: Callable[[int, int, int, int], None] = _operation(types.none, 4, _calling(ir.VoidType()))
 copy: Callable[[int, int, int], None] = _operation(types.none, 3, _copy)
 fill: Callable[[int, int, int], None] = _operation(types.none, 3, _fill)
 fetch_add: Callable[[int, int], int] = _operation(types.int64, 2, _fetch_add)
 # Store a new value at an address if the old one is still there, in one step. They say whether it was.
 replace_short, replace_int, replace_long = map(_replacing, (2, 4, 8))
 fence: Callable[[], None] = _operation(types.none, 0, lambda builder: builder.fence("seq_cst"))
-call_fused: Callable[[int, int, int, int], int] = _operation(types.int64, 4, _call_fused)
+call_fused: Callable[[int, int, int, int], int] = _operation(types.int64, 4, _calling(LONG))
 unlock: Callable[[int], None] = _operation(types.none, 1, _unlock)

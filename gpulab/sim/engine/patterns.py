@@ -3,7 +3,8 @@
 from gpulab.sim.engine import vectors
 from gpulab.sim.engine.layout import Access, Profile
 from gpulab.sim.engine.native import count_lanes, each, native
-from gpulab.sim.engine.structs import Ints, Longs, Vector
+from gpulab.sim.engine.rows import read_value, write_value
+from gpulab.sim.engine.structs import Vector
 from gpulab.sim.engine.vectors import longs, previous, spread, where
 
 FEW = 4
@@ -16,12 +17,6 @@ def find(access: Access, offsets: Vector, lanes: int, size: int) -> None:
     access.firsts = lanes & ~(with_neighbour & (steps == 0))
     is_unbroken = (lanes + (lanes & -lanes)) & lanes == 0
     access.is_ascending = is_unbroken and with_neighbour & ~(steps - 1 < 1 << 62) == 0
-
-
-@native
-def forget(access: Access, lanes: int) -> None:
-    access.starts = access.firsts = lanes
-    access.is_ascending = 0
 
 
 @native
@@ -52,7 +47,7 @@ def fetch(access: Access, base: int, bits: int, size: int, starts: int) -> Vecto
     elif count_lanes(access.firsts) <= FEW:
         for start in each(access.firsts):
             place = base + (offsets[start] >> bits) * size
-            values = where(lanes & -1 << start, spread(Ints(place)[0] if size == 4 else Longs(place)[0]), values)
+            values = where(lanes & -1 << start, spread(read_value(place, size)), values)
     else:
         places = (longs(offsets.address) >> bits) * size + base
         values = vectors.gather_ints(places, lanes) if size == 4 else vectors.gather_longs(places, lanes)
@@ -74,7 +69,4 @@ def put(access: Access, base: int, bits: int, size: int, values: Vector, lanes: 
     scratch = access.scratch
     vectors.put_longs(scratch.address, values, -1)
     for lane in each(lanes):
-        if size == 4:
-            Ints(base)[offsets[lane] >> bits] = scratch[lane]
-        else:
-            Longs(base)[offsets[lane] >> bits] = scratch[lane]
+        write_value(base + (offsets[lane] >> bits) * size, size, scratch[lane])

@@ -85,11 +85,6 @@ def lanes_equal(row: int, value: int) -> int:
 
 
 @native
-def lanes_below(row: int, value: int) -> int:
-    return longs(row) < value
-
-
-@native
 def set_lanes(row: int, lanes: int, value: int) -> None:
     put_longs(row, spread(value), lanes)
 

@@ -5,7 +5,7 @@ The elements are laid out as float64 matrices. That holds each product exactly, 
 
 from gpulab.sim.engine.checks import uninitialized, uses
 from gpulab.sim.engine.layout import ALL_LANES, MATRIX_ROOM, Fragment, Machine, Product, Warp
-from gpulab.sim.engine.native import call, each, native
+from gpulab.sim.engine.native import call, each, fill, native
 from gpulab.sim.engine.rows import get_row
 from gpulab.sim.engine.structs import Longs, Vector
 from gpulab.sim.engine.vectors import (
@@ -102,8 +102,7 @@ def accumulate(product: Product, a: Longs, b: Longs, c: Longs, spare: Longs) -> 
 def unpack_taints(warp: Warp, fragment: Fragment, to: Longs, size: int, lanes: int) -> int:
     """A matrix of 1 where an element was never set, and 0 elsewhere. Returns the taint of one such."""
     found, count = 0, per_register(fragment)
-    for index in range(size):
-        to[index] = 0
+    fill(to.address, 0, 8 * size)
     for element in range(fragment.count * count):
         taint = uninitialized.taint_of(warp, fragment.rows[element // count], lanes)
         found = found or taint

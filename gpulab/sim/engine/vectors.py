@@ -9,10 +9,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.typing import templates
-from numba.extending import lower_builtin
 
-from gpulab.sim.engine.native import ADDRESS, LONG, ROW, VECTOR, VectorType, operation
+from gpulab.sim.engine.native import ADDRESS, LONG, ROW, VECTOR, define, operation
 from gpulab.sim.engine.structs import Vector
 
 _INT, _MASK = ir.IntType(32), ir.VectorType(ir.IntType(1), 32)
@@ -32,31 +30,18 @@ def _mask(builder: Any, lanes: Any) -> Any:
 
 def _define(python: Any, result: Any, emit: Callable[..., Any]) -> None:
     """The left operand is a vector, and the right one a vector or an integer."""
-
-    def generic(self: Any, arguments: Any, keywords: Any) -> Any:
-        if len(arguments) != 2 or arguments[0] != VECTOR:
-            return None
-        return result(VECTOR, VECTOR if arguments[1] == VECTOR else types.int64)
-
-    templates.infer_global(python)(type("Template", (templates.AbstractTemplate,), {"generic": generic}))
-    for right in VectorType, types.Integer:
-        lower_builtin(python, VectorType, right)(
-            lambda context, builder, _, values: emit(builder, values[0], _spread(builder, values[1]))
-        )
-
-
-def _arithmetic(name: str) -> Callable[..., Any]:
-    return lambda builder, left, right: getattr(builder, name)(left, right)
+    for right in VECTOR, types.int64:
+        define(python, lambda builder, one, other: emit(builder, one, _spread(builder, other)), result, VECTOR, right)
 
 
 def _comparison(relation: str) -> Callable[..., Any]:
     return lambda builder, *values: builder.zext(builder.bitcast(builder.icmp_unsigned(relation, *values), _INT), LONG)
 
 
-for _python, _name in {"add": "add", "sub": "sub", "mul": "mul", "and_": "and_", "or_": "or_", "xor": "xor"}.items():
-    _define(getattr(operator, _python), VECTOR, _arithmetic(_name))
-_define(operator.lshift, VECTOR, _arithmetic("shl"))
-_define(operator.rshift, VECTOR, _arithmetic("ashr"))
+for _name in "add", "sub", "mul", "and_", "or_", "xor":
+    _define(getattr(operator, _name), VECTOR, getattr(ir.IRBuilder, _name))
+_define(operator.lshift, VECTOR, ir.IRBuilder.shl)
+_define(operator.rshift, VECTOR, ir.IRBuilder.ashr)
 for _python, _name in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">"}.items():
     _define(getattr(operator, _python), types.int64, _comparison(_name))
 

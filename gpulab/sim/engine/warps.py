@@ -48,8 +48,9 @@ from gpulab.sim.engine.layout import (
     Warp,
 )
 from gpulab.sim.engine.native import call, copy, count_lanes, each, fence, fill, lowest, native
-from gpulab.sim.engine.rows import get_predicate, lanes_below, lanes_equal, line_of, part_lanes, set_lane, set_lanes
+from gpulab.sim.engine.rows import get_predicate, lanes_equal, line_of, part_lanes, set_lane, set_lanes
 from gpulab.sim.engine.structs import Longs
+from gpulab.sim.engine.vectors import longs
 
 TIME_SLICE = 1 << 18  # instructions before a loop gives way, in case it spins on a plain load
 
@@ -309,10 +310,10 @@ def run_together(machine: Machine, warp: Warp, pc: int, lanes: int, others_pc: i
 @native
 def lowest_pc(warp: Warp, lanes: int) -> int:
     pc = warp.pcs[lowest(lanes)]
-    lower = lanes & lanes_below(warp.pcs.address, pc)
+    lower = lanes & (longs(warp.pcs.address) < pc)
     while lower:
         pc = warp.pcs[lowest(lower)]
-        lower &= lanes_below(warp.pcs.address, pc)
+        lower &= longs(warp.pcs.address) < pc
     return pc
 
 

@@ -71,7 +71,7 @@ def race(say: Phrases, it: Instance) -> Story:
     one_line, both_write = it.line == it.other_line, noun == other_noun == "write"
     causes = {
         "in_flight": other_noun == "copy",
-        "block_scope": it.block_scope,
+        "block_scope": min(it.mode, it.other_mode) >= layout.WATCH,  # nothing else makes two atomics race
         "volatile": it.counts_on_lockstep,
         "not_waited": it.used_fences and it.used_atomics and not it.has_acquired and "atomic" not in (noun, other_noun),
         "fence_for_barrier": it.used_fences and not (apart or it.used_atomics or it.has_acquired),

@@ -48,11 +48,8 @@ def on_group_argument(machine: Machine, warp: Warp, instruction: Instruction, la
     block = warp.block
     block.threads_used, block.group_line = 1, line_of(machine, warp, instruction, lanes)
     for lane in each(lanes):
-        me, thread, value = (
-            warp.threads[lane],
-            warp.first_thread + lane,
-            get_lane(warp, instruction.operands[0], 8, lane),
-        )
+        me, thread = warp.threads[lane], warp.first_thread + lane
+        value = get_lane(warp, instruction.operands[0], 8, lane)
         me.group_arguments += 1
         first = arena.look_up(machine, arena.GROUP_ARGUMENTS, block.index, me.group_arguments, True)
         if not first.other_value:
@@ -65,16 +62,14 @@ def on_group_argument(machine: Machine, warp: Warp, instruction: Instruction, la
 @native
 def check_group_calls(machine: Machine, block: Block) -> None:
     """By a barrier, all threads must have made as many."""
-    first = block.threads[0].group_arguments
+    first = most = block.threads[0].group_arguments
     for number in range(machine.warps_per_block):
         warp = block.warps[number]
         for lane in each(warp.lanes):
             if warp.threads[lane].group_arguments != first:
+                most = max(most, warp.threads[lane].group_arguments)
                 report = reports.find(machine.reports, ARGUMENTS_DIFFER, 0, block.group_line, 0, 1, 0)
                 reports.add(report, warp.first_thread + lane, block.first_thread, 0)
-    most = 0
-    for index in range(32 * machine.warps_per_block):
-        most = max(most, block.threads[index].group_arguments)
     for index in range(32 * machine.warps_per_block):
         block.threads[index].group_arguments = most
     block.group_line = 0

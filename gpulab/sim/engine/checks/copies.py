@@ -7,7 +7,7 @@ CUDA's copies are waited for by the groups that they were committed in or by an 
 from gpulab.sim.engine import arena
 from gpulab.sim.engine.checks import clocks, reports
 from gpulab.sim.engine.checks.handovers import COPIES_OF_THREAD, COPIES_OF_WARP, key_of
-from gpulab.sim.engine.checks.stamps import SAME_VALUE, mode_of, stamp_at, thread_of
+from gpulab.sim.engine.checks.stamps import SAME_VALUE, mode_of, stamp, thread_of
 from gpulab.sim.engine.layout import (
     AWAIT_EVENT,
     COMMIT_COPIES,
@@ -52,7 +52,7 @@ def land(machine: Machine, warp: Warp, copy: Copy, lane: int, time: int) -> None
     for cell in range(copy.offsets[lane] >> copy.cell_bits, (copy.offsets[lane] + copy.size) >> copy.cell_bits):
         there = copy.shadow[cell]
         if mode_of(there) == COPYING and (there & SAME_VALUE or thread_of(machine, there) == warp.first_thread + lane):
-            copy.shadow[cell] = stamp_at(machine, warp, copy.line, WRITE, time) + lane | there & SAME_VALUE
+            copy.shadow[cell] = stamp(machine, warp, copy.line, WRITE, time) + lane | there & SAME_VALUE
 
 
 @native

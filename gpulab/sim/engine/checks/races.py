@@ -54,13 +54,9 @@ def report(machine: Machine, warp: Warp, access: Access, lane: int, cell: int, n
         machine.reports, RACE, region.slot, access.line, line_in(earlier), mode_of(now), mode_of(earlier)
     )
     if not race.count:
-        race.barrier_line, race.used_atomics, race.used_fences = (
-            block.passed_line,
-            block.used_atomics,
-            block.used_fences,
-        )
+        race.barrier_line = block.passed_line
+        race.used_atomics, race.used_fences = block.used_atomics, block.used_fences
         race.has_acquired = (warp.threads[lane].known | block.known) != 0
-        race.block_scope = min(mode_of(now), mode_of(earlier)) >= WATCH
     race.between_warps |= thread >> 5 != other >> 5
     offset = max(cell << region.cell_bits, access.offsets[lane])
     reports.add(race, thread, other, offset)
@@ -149,10 +145,11 @@ def check_write(machine: Machine, warp: Warp, access: Access, lane: int, part: i
 
 @native
 def atomic_stamp(machine: Machine, warp: Warp, access: Access, mode: int) -> int:
+    now = stamp(machine, warp, access.line, mode, warp.block.time)
     if access.instruction.block_scope and access.region.space == GLOBAL:
         access.region.has_block_atomics = 1
-        return stamp(machine, warp, access.line, mode) | BLOCK_SCOPE
-    return stamp(machine, warp, access.line, mode)
+        return now | BLOCK_SCOPE
+    return now
 
 
 @native

@@ -13,16 +13,11 @@ SAME_VALUE = BLOCK_SCOPE = 1 << MARK_SHIFT
 
 
 @native
-def stamp_at(machine: Machine, warp: Warp, line: int, mode: int, time: int) -> int:
+def stamp(machine: Machine, warp: Warp, line: int, mode: int, time: int) -> int:
     """The stamp of the warp's lane 0. Add a lane for its own. A copy that is in flight has the latest time of all."""
     latest = THREAD_AND_TIME >> machine.time_shift
     time = latest if mode == COPYING else min(time, latest)
     return warp.first_thread | time << machine.time_shift | line << LINE_SHIFT | mode << MODE_SHIFT
-
-
-@native
-def stamp(machine: Machine, warp: Warp, line: int, mode: int) -> int:
-    return stamp_at(machine, warp, line, mode, warp.block.time)
 
 
 @native

@@ -4,7 +4,7 @@ Correct kernels often load garbage and then drop it, so the read alone is only a
 tainted, and taints all that is computed from it. The origin becomes a finding when a tainted value is
 stored to global memory, used as an address, or decides a branch.
 
-A row's taint is a mask of lanes, with the origin's index above it. A byte of memory is NEVER, WRITTEN,
+A row's taint is a mask of lanes, with the origin's index above it. A byte of memory is NEVER_WRITTEN or IS_WRITTEN,
 or holds a tainted value.
 """
 
@@ -37,7 +37,7 @@ from gpulab.sim.engine.rows import get_predicate, line_of, read_value, write_val
 from gpulab.sim.engine.structs import Bytes, Longs
 from gpulab.sim.engine.vectors import longs, spread
 
-NEVER, WRITTEN, FIRST_ORIGIN = NEVER_WRITTEN, IS_WRITTEN, 2
+FIRST_ORIGIN = 2
 EVERY_BYTE = 0x0101010101010101
 
 
@@ -135,7 +135,7 @@ def read_state(machine: Machine, warp: Warp, access: Access, lane: int, part: in
     size, region = access.instruction.size, access.region
     offset = access.offsets[lane] + part * size
     states = read_value(access.defined + offset, size)
-    if states == NEVER:  # a value that is partly written is taken for a struct with padding
+    if states == NEVER_WRITTEN:  # a value that is partly written is taken for a struct with padding
         in_array = access.addresses[lane] - region.base + part * size if region.space == LOCAL else offset
         if region.item_size and not region.is_member[in_array % region.item_size]:
             return 0
@@ -151,10 +151,10 @@ def on_barrier(machine: Machine, block: Block) -> None:
         return
     whole = machine.shared_bytes // 256 * 256
     for start in range(0, whole, 256):
-        if longs(block.shared_defined + start) != WRITTEN * EVERY_BYTE:
+        if longs(block.shared_defined + start) != IS_WRITTEN * EVERY_BYTE:
             return
     for index in range(whole, machine.shared_bytes):
-        if Bytes(block.shared_defined)[index] != WRITTEN:
+        if Bytes(block.shared_defined)[index] != IS_WRITTEN:
             return
     block.all_shared_defined = 1
 
@@ -163,7 +163,7 @@ def on_barrier(machine: Machine, block: Block) -> None:
 def doubtful_lanes(access: Access, states: int) -> int:
     if access.instruction.size != 4 or access.instruction.count != 1:
         return access.lanes
-    return access.lanes & (patterns.fetch(access, states, 2, 4, access.starts) & 0xFF != WRITTEN)
+    return access.lanes & (patterns.fetch(access, states, 2, 4, access.starts) & 0xFF != IS_WRITTEN)
 
 
 @native
@@ -174,7 +174,7 @@ def on_load(machine: Machine, warp: Warp, access: Access) -> None:
     for part in range(instruction.count):
         taint, states = 0, Bytes(defined + part * instruction.size)
         for lane in each(doubtful_lanes(access, states.address) if defined else 0):
-            if states[offsets[lane]] != WRITTEN:
+            if states[offsets[lane]] != IS_WRITTEN:
                 taint = merged(taint, read_state(machine, warp, access, lane, part))
         if machine.tainted:
             set_taint(warp, instruction.operands[part], access.lanes, taint)
@@ -191,10 +191,10 @@ def on_store(machine: Machine, warp: Warp, access: Access) -> None:
             on_use(machine, warp, instruction.operands[part], access.lanes, access.line)
             taint = 0
         if access.defined and instruction.size == 4 and instruction.count == 1 and not taint:
-            patterns.put(access, access.defined, 2, 4, spread(WRITTEN * EVERY_BYTE), access.lanes)
+            patterns.put(access, access.defined, 2, 4, spread(IS_WRITTEN * EVERY_BYTE), access.lanes)
         elif access.defined:
             for lane in each(access.lanes):
-                state = FIRST_ORIGIN + (taint >> 32) if taint >> lane & 1 else WRITTEN
+                state = FIRST_ORIGIN + (taint >> 32) if taint >> lane & 1 else IS_WRITTEN
                 place = access.defined + access.offsets[lane] + part * instruction.size
                 write_value(place, instruction.size, state * EVERY_BYTE)
 
@@ -216,5 +216,5 @@ def on_atomic(machine: Machine, warp: Warp, access: Access, lane: int) -> None:
     if taint:
         warp.block.all_shared_defined = 0
     if access.defined:
-        state = FIRST_ORIGIN + (taint >> 32) if taint else WRITTEN
+        state = FIRST_ORIGIN + (taint >> 32) if taint else IS_WRITTEN
         write_value(access.defined + access.offsets[lane], instruction.size, state * EVERY_BYTE)

@@ -1,7 +1,7 @@
 """Follows each value that is read at a `Site`, and notes what it is used for.
 
 The same load may be a thread that waits for a flag, one that looks before it tries an atomic, or one that takes data
-too early. Only the use tells them apart. sim/roles.py turns the uses into roles, for the next pass to go by.
+too early. Only the use tells them apart. state/roles.py turns the uses into roles, for the next pass to go by.
 
 A value's *sources* are a bit for each site that it was computed from. They pass through registers and memory.
 """
