@@ -17,7 +17,7 @@ from gpulab.sim.codegen.registers import reads_and_writes
 from gpulab.sim.debug.scopes import Scopes
 from gpulab.sim.debug.variables import Home, Variables, Watched
 from gpulab.sim.frontend.ptx import lines, reader
-from gpulab.sim.frontend.ptx.syntax import Body, Function, Register, Statement, Symbol
+from gpulab.sim.frontend.ptx.syntax import Function, Register, Statement, Symbol
 from gpulab.sim.inputs import Build
 
 WATCH = Register("@watch", 0)
@@ -72,15 +72,11 @@ def instrument(build: Build, entry: str, listing: Listing) -> Instrumented:
         else:
             statements[:0] = [*map(_unset, registers.values()), Statement("breakpoint", (BEGIN,))]
             statements.insert(0, Statement("mov.pred", (DIVIDED_BY_ZERO, 0)))
-        functions[name] = _with_body(function, statements)
+        functions[name] = function.with_statements(statements)
     program = linker.link(replace(module, functions=functions), entry, build.variables, frozenset(), checking=False)
     breakpoints = {pc: int(call.detail) for pc, call in program.host_calls.items() if call.name == "breakpoint"}
     copies = (Copy(each, program.rows.registers[register], register.width) for each, register in registers.items())
     return Instrumented(numbered, program, breakpoints, tuple(copies), variables.constants, scopes)
-
-
-def _with_body(function: Function, statements: Sequence[Statement]) -> Function:
-    return replace(function, read_body=lambda: Body(tuple(statements), function.body.declarations))
 
 
 def _move(to: Register, source: Register | Symbol | int) -> Statement:
