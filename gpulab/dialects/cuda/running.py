@@ -20,7 +20,6 @@ from gpulab.dialects.cuda import compiler, textures, toolchain
 from gpulab.model.device import Device
 from gpulab.model.errors import KernelFault, LaunchError
 from gpulab.model.launch import Launch, Texture
-from gpulab.model.signatures import Signature
 from gpulab.model.source import Source
 
 # The bytes of each PTX parameter that one argument fills, given its address on the device if it has one.
@@ -44,13 +43,13 @@ _used_ordinals: set[int] = set()
 
 
 @dataclass(frozen=True)
-class Code:
+class _Code:
     """A kernel for one architecture."""
 
     image: str | bytes
     entry: str
     cooperative: bool
-    symbols: Mapping[str, str] = field(default_factory=dict, hash=False)  # the learner's name for each symbol
+    symbols: Mapping[str, str] = field(hash=False)  # the learner's name for each symbol
 
 
 @dataclass(frozen=True)
@@ -61,21 +60,15 @@ class _Loaded:
 
 def load(compiled: Compiled, launch: Launch, device: Device) -> None:
     """Put the kernel on the GPU, before the timeout starts."""
-    load_code(_code(compiled, device), device._addresses["cuda"])
+    _load(_code(compiled, device), device._addresses[compiled.dialect])
 
 
-def run(compiled: Compiled, launch: Launch, device: Device, timing: Timing) -> Outcome:
-    """Launch on a GPU."""
-    code = _code(compiled, device)
-    return run_code(code, launch, device._addresses["cuda"], timing, compiled.signature, _one_for_each)
-
-
-def _code(compiled: Compiled, device: Device) -> Code:
+def _code(compiled: Compiled, device: Device) -> _Code:
     products = compiled.products
-    variables = transport.variables_from_json(products["variables"])
+    variables = transport.variables_from_json(products.get("variables", "{}"))  # Numba has none that a launch sets
     own = [each for each in compiled.signature.variables if each.space in ("global", "constant")]
     symbols = {symbol: each.name for symbol, each in variables.items() if each in own}
-    return Code(products[compiler.product_for(device)], str(products["entry"]), bool(products["cooperative"]), symbols)
+    return _Code(products[compiler.product_for(device)], str(products["entry"]), bool(products["cooperative"]), symbols)
 
 
 def _one_for_each(value: Any, address: int | None) -> list[bytes]:
@@ -84,8 +77,7 @@ def _one_for_each(value: Any, address: int | None) -> list[bytes]:
 
 
 @functools.lru_cache(maxsize=32)
-def load_code(code: Code, ordinal: int) -> _Loaded:
-    """Put a kernel on the GPU."""
+def _load(code: _Code, ordinal: int) -> _Loaded:
     import cupy
 
     with _translated_errors(in_place=False), cupy.cuda.Device(ordinal):
@@ -98,19 +90,20 @@ def load_code(code: Code, ordinal: int) -> _Loaded:
         return _Loaded(module.get_function(code.entry), variables)
 
 
-def run_code(code: Code, launch: Launch, ordinal: int, timing: Timing, signature: Signature, pack: Packing) -> Outcome:
+def run(compiled: Compiled, launch: Launch, gpu: Device, timing: Timing, pack: Packing = _one_for_each) -> Outcome:
     """Copy NumPy arguments in, launch, and copy them back. Device arrays stay where they are."""
     import cupy
 
+    code, ordinal = _code(compiled, gpu), gpu._addresses[compiled.dialect]
     residents = [cupy.asarray(value) for value in launch.arguments if on_device(value)]
     if any(array.device.id != ordinal for array in residents):
         raise LaunchError("An array is on another GPU than the one chosen. Pass that GPU as device=.")
-    loaded = load_code(code, ordinal)
+    loaded = _load(code, ordinal)
     with _translated_errors(in_place=bool(residents)), cupy.cuda.Device(ordinal) as device:
         _check_resources(loaded.function, launch, code.cooperative, device)
         device.synchronize()  # the caller's other streams may still be filling a device array
         start = time.perf_counter()
-        pairs = list(zip(signature.parameters, launch.arguments, strict=True))
+        pairs = list(zip(compiled.signature.parameters, launch.arguments, strict=True))
         surfaces = [(textures.upload_surface(value), value) for p, value in pairs if textures.is_surface(p)]
         arrays = (value for p, value in pairs if isinstance(value, np.ndarray) and not textures.is_surface(p))
         regions = aliasing.regions(arrays)

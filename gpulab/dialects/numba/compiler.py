@@ -90,32 +90,26 @@ def prepare(compiled: Compiled, launch: Launch, device: Device, tracing: bool) -
     pairs = zip(compiled.signature.parameters, launch.arguments, strict=True)
     if frozen := [parameter.name for parameter, value in pairs if _is_frozen(value)]:
         try:
-            compiled = _with_build(compiled, launch, "read-only", SIMULATED, *frozen)
+            compiled = with_build(compiled, launch, "read-only", SIMULATED, *frozen)
         except CompileError as error:
-            _with_build(compiled, launch, "optimized", SIMULATED)  # raises if the error is about something else
+            with_build(compiled, launch, "optimized", SIMULATED)  # raises if the error is about something else
             raise LaunchError(
                 f"The array for `{'` or `'.join(frozen)}` is read-only, but line {error.line} writes to it. "
                 f"Pass a .copy().\nThe kernel is {compiled.signature}."
             ) from None
     capability = device.properties["compute_capability"] if device.kind == "gpu" else SIMULATED
-    compiled = _with_build(compiled, launch, "optimized", min(tuple(capability), SIMULATED))
+    compiled = with_build(compiled, launch, "optimized", min(tuple(capability), SIMULATED))
     if tracing:
-        compiled = _with_build(compiled, launch, "as written", SIMULATED)
-    if device.kind == "gpu" and (key := product_for(launch, device)) not in compiled.products:
+        compiled = with_build(compiled, launch, "as written", SIMULATED)
+    if device.kind != "gpu":
+        return compiled
+    target = cuda_compiler.product_for(device)
+    if (key := _key(launch, target)) not in compiled.products:
         ptx = built(compiled, launch, "optimized", min(tuple(capability), SIMULATED))["ptx"]
         cooperative = "yes" * reader.read(ptx).is_cooperative(toolchain.ENTRY)
         compiled = compiled.with_products({key: toolchain.machine_code(ptx, capability), "cooperative": cooperative})
-    return compiled
-
-
-def with_debugged(compiled: Compiled, launch: Launch) -> Compiled:
-    """Add the build that the debugger runs."""
-    return _with_build(compiled, launch, "debugged", SIMULATED)
-
-
-def product_for(launch: Launch, device: Device) -> str:
-    """The name under which a kernel keeps its build for these types and this GPU."""
-    return _key(launch, cuda_compiler.product_for(device))
+    # The build for this launch's types goes where a CUDA C++ kernel has its only one.
+    return compiled.with_products({target: compiled.products[key], "entry": toolchain.ENTRY})
 
 
 def built(compiled: Compiled, launch: Launch, mode: str, capability: tuple[int, ...]) -> Mapping[str, str]:
@@ -128,7 +122,7 @@ def _key(launch: Launch, *what: object) -> str:
     return f"{' '.join(map(str, what))}: {', '.join(map(abi.description, launch.arguments))}"
 
 
-def _with_build(compiled: Compiled, launch: Launch, mode: str, capability: Any, *more: str) -> Compiled:
+def with_build(compiled: Compiled, launch: Launch, mode: str, capability: Any, *more: str) -> Compiled:
     key, source, name = _key(launch, mode, capability, *more), compiled.source, compiled.signature.name
     if f"ptx of {key}" in compiled.products:
         return compiled

@@ -22,7 +22,7 @@ def simulate(compiled: Compiled, launch: Launch, session: "Session") -> None:
         return Build(built["ptx"], syntax.FILE, variables, for_debugger=for_debugger)
 
     def for_debugger() -> Build:
-        return build("debugged", compiler.with_debugged(compiled, launch))
+        return build("debugged", compiler.with_build(compiled, launch, "debugged", compiler.SIMULATED))
 
     module = session.load(build("optimized"), build("as written") if session.options.tracing else None)
     addresses = binding.allocate_arrays(session.memory.allocate, compiled.signature, launch)
