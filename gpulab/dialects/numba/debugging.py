@@ -9,7 +9,7 @@ from llvmlite import ir as llvm
 from numba.cuda import cgutils, types
 from numba.cuda.core import ir
 
-from gpulab.dialects.numba.instrument import Instruments, as_integer, dtype_of
+from gpulab.dialects.numba.instrument import Instruments, as_integer, dtype_of, inline_ptx
 from gpulab.model.signatures import Variable
 
 _LONG = llvm.IntType(64)
@@ -25,7 +25,7 @@ class Debugged(Instruments):
 
     def _lower(self, lower: Any, statement: Any, lower_it: Callable[[], None]) -> None:
         if self._begins_line(statement):
-            _assemble(lower.builder, f"gpulab.line {statement.loc.line};")
+            inline_ptx(lower.builder, f"gpulab.line {statement.loc.line};")
         arrays = len(self._locals)
         super()._lower(lower, statement, lower_it)
         name = statement.target.unversioned_name if isinstance(statement, ir.Assign) else ""
@@ -56,7 +56,7 @@ class Debugged(Instruments):
     def _show(self, builder: Any, variable: Variable, value: Any) -> None:
         register = self._shown.setdefault(variable, f"%shown_{len(self._shown)}_")
         if (bits := as_integer(builder, value)) is not None:
-            _assemble(builder, f"{{ .reg .b64 {register}; mov.b64 {register}, $0; }}", bits)
+            inline_ptx(builder, f"{{ .reg .b64 {register}; mov.b64 {register}, $0; }}", bits)
 
 
 def _parts(lower: Any, name: str, kind: Any, value: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -71,8 +71,3 @@ def _parts(lower: Any, name: str, kind: Any, value: Any) -> Iterator[tuple[str, 
         yield from ((f"{name}.{part}", kind.underlying_float, getattr(number, part)) for part in ("real", "imag"))
     elif isinstance(kind, types.Number | types.Boolean):
         yield name, kind, value
-
-
-def _assemble(builder: Any, text: str, *inputs: Any) -> None:
-    kind = llvm.FunctionType(llvm.VoidType(), [_LONG] * len(inputs))
-    builder.asm(kind, text, "l," * len(inputs) + "~{memory}", list(inputs), side_effect=True)

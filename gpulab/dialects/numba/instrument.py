@@ -84,7 +84,7 @@ class Instruments:
         if fenced and access is not None:
             _check_axes(lower, *access)
         if fenced:
-            self._fence(lower.builder, f"before {next(self._fences)}")
+            inline_ptx(lower.builder, f"// before {next(self._fences)}")
         if isinstance(statement, ir.Assign):
             self._assign(lower, statement, callee, lower_it)
         else:
@@ -92,7 +92,7 @@ class Instruments:
         if fenced:
             loaded = isinstance(statement, ir.Assign) and isinstance(lower.typeof(statement.target.name), types.Number)
             result = lower.loadvar(statement.target.name) if loaded else None
-            self._fence(lower.builder, f"after {next(self._fences)}", as_integer(lower.builder, result))
+            inline_ptx(lower.builder, f"// after {next(self._fences)}", as_integer(lower.builder, result))
 
     def _assign(self, lower: Any, statement: Any, callee: str, lower_it: Callable[[], None]) -> None:
         value, target, line = statement.value, statement.target, statement.loc.line
@@ -131,7 +131,7 @@ class Instruments:
             self._statics[symbol], self._holders[target.name] = variable, symbol
         if self._as_written:  # once its address has escaped, the optimiser must leave the array in memory
             array = lower.context.make_array(kind)(lower.context, lower.builder, lower.loadvar(target.name))
-            self._fence(lower.builder, comment, lower.builder.ptrtoint(array.data, _LONG))
+            inline_ptx(lower.builder, f"// {comment}", lower.builder.ptrtoint(array.data, _LONG))
 
     def _fail(self, lower: Any, line: int) -> None:
         """Stop the kernel as CUDA's `assert` does. Numba alone would just end the thread."""
@@ -139,12 +139,12 @@ class Instruments:
         texts = [_text(lower, each) for each in (condition, FILE, lower.fndesc.qualname)]
         _call(lower.builder, "__assertfail", texts[0], texts[1], _INT(line), texts[2], _LONG(1))
 
-    @staticmethod
-    def _fence(builder: Any, comment: str, used: Any = None) -> None:
-        """A PTX comment that, for all the optimiser knows, reads `used` and changes any memory."""
-        inputs = [] if used is None else [used]
-        kind = llvm.FunctionType(llvm.VoidType(), [_LONG] * len(inputs))
-        builder.asm(kind, f"// {comment}", "l," * len(inputs) + "~{memory}", inputs, side_effect=True)
+
+def inline_ptx(builder: Any, text: str, used: Any = None) -> None:
+    """For all the optimiser knows it reads `used` and changes any memory, so even a comment is a fence."""
+    inputs = [] if used is None else [used]
+    kind = llvm.FunctionType(llvm.VoidType(), [_LONG] * len(inputs))
+    builder.asm(kind, text, "l," * len(inputs) + "~{memory}", inputs, side_effect=True)
 
 
 def _allocate_unfilled(builder: Any, kind: Any, size: Any = None, name: str = "", zfill: bool = False) -> Any:
