@@ -36,7 +36,11 @@ def execute(command: Sequence[str], trace: bool = False, device: str | None = No
     host.require_linux()
     gpus = cuda.gpus("cuda")[0]
     simulated = _is_simulated(gpus, trace, device)
-    real, stand_ins, top, hooks = prepare(gpus, simulated)
+    majors = min((compilers.majors_for(gpu) for gpu in gpus), key=len, default=(13,))
+    real = Installation.of(compilers.choose(majors, SIMULATED))
+    stand_ins = libraries.stand_ins(real)
+    top = toolkit.folder(real, stand_ins)
+    hooks = libraries.hooks(real.tools, top / "bin/nvcc")
     with disk.temporary_folder() as session, socket.socket(socket.AF_UNIX) as listener:
         name = f"gpulab-{uuid.uuid4().hex}"
         listener.bind(f"\0{name}")
@@ -64,15 +68,6 @@ def execute(command: Sequence[str], trace: bool = False, device: str | None = No
         with _terminal_left_to_command():
             status = _run(command, environment, listener, server)
         return status, reports.left_in(session)
-
-
-def prepare(gpus: Sequence[Device] = (), simulated: bool = True) -> tuple[Installation, list[Library], Path, Path]:
-    """Install and build all that a command needs: the toolkit, the stand-ins, the folder of links, and the hooks."""
-    majors = min((compilers.majors_for(gpu) for gpu in gpus), key=len, default=(13,))
-    real = Installation.of(compilers.choose(majors, SIMULATED))
-    stand_ins = libraries.stand_ins(real)
-    top = toolkit.folder(real, stand_ins)
-    return real, stand_ins, top, libraries.hooks(real.tools, top / "bin/nvcc")
 
 
 def _is_simulated(gpus: Sequence[Device], trace: bool, device: str | None) -> bool:

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gpulab import host
-from gpulab.dialects import compiler_process
 from gpulab.dialects.cuda.programs import libraries
 from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.cuda.programs.installation import Installation
 from gpulab.dialects.cuda.programs.libraries import StandIn
-from gpulab.model.errors import Unavailable
 from gpulab.toolchains import cache, disk, elf
 
 NATIVE = Path(__file__).with_name("native")
@@ -52,14 +50,10 @@ def hooks(tools: Compilers, nvcc: Path) -> Path:
     """A folder with audit.so and redirect.so, which every process of the command loads."""
 
     def build(folder: Path) -> None:
-        with disk.temporary_folder() as work:
-            escaped = "".join(f"\\{byte:03o}" for byte in bytes(nvcc))
-            for name in ("audit", "redirect"):
-                options = "-x", "c", "-O1", f'-DNVCC="{escaped}"', NATIVE / f"{name}.c", "-shared", "-fPIC", "-ldl"
-                command = tools.host, "-Wl,--as-needed", *options, "-o", folder / f"{name}.so"
-                output, log = compiler_process.run(command, work, "cuda")
-                if output is None:
-                    raise Unavailable(f"{tools.host} cannot build gpulab's {name}.c:\n{log[:1500]}")
+        escaped = "".join(f"\\{byte:03o}" for byte in bytes(nvcc))
+        for name in ("audit", "redirect"):
+            options = "-Wl,--as-needed", "-x", "c", "-O1", f'-DNVCC="{escaped}"', NATIVE / f"{name}.c", "-ldl"
+            tools.build_shared(folder, folder / f"{name}.so", options)
 
     key = tools.identity, str(nvcc), cache.own_files(NATIVE, "*.c", "../libraries.py")
     return cache.cached_folder("exec-hooks", key, build, own=True)
@@ -80,9 +74,7 @@ def _built(real: Installation, stand_in: StandIn) -> Path:
             options = "-std=c++17", "-Xcompiler=-fPIC", "-shared", "-cudart=none", *tools.link_options
             naming = f"-Xlinker=-soname,{soname},--default-symver,-z,nodelete,-s"
             others = "-ldl", "-L.", *(f"-l:{path.name}" for path in needed)
-            (step,) = tools.run(work, [*options, naming, "connect.cpp", served.name, *others, "-o", soname])
-            if step.returncode:
-                raise Unavailable(f"{tools.nvcc} cannot build gpulab's {soname}:\n{step.stdout[:1500]}")
+            tools.build(work, soname, [*options, naming, "connect.cpp", served.name, *others])
             for name in soname, _UNSERVED:
                 shutil.copy(work / name, folder)
 

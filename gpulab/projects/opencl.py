@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gpulab import host, toolchains
-from gpulab.dialects import compiler_process
-from gpulab.dialects.cuda.programs.compilers import COMPILE_SECONDS, Compilers
+from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.opencl import devices, runtimes
 from gpulab.model.errors import Unavailable
 from gpulab.projects import libraries
@@ -49,12 +48,9 @@ def _driver(tools: Compilers, kit: Path) -> Path:
                 shutil.copyfile(path, work / path.name)
             (work / "all.cpp").write_text("".join(f'#include "{path.name}"\n' for path in parts), encoding="utf-8")
             (work / "unserved.h").touch()  # its table has a function for each of those
-            options = ["-std=c++17", "-shared", "-fPIC", "-pthread", "-s", "-Wl,-z,nodelete", f"-I{kit / 'include'}"]
+            options = ["-std=c++17", "-pthread", "-s", "-Wl,-z,nodelete", f"-I{kit / 'include'}"]
             options += ["-static-libstdc++", "-static-libgcc"] * tools.static_cxx
-            command = [str(tools.host), *options, "all.cpp", "-ldl", "-o", str(folder / DRIVER)]
-            output, log = compiler_process.run(command, work, "opencl", seconds=COMPILE_SECONDS)
-            if output is None:
-                raise Unavailable(f"{tools.host} cannot build gpulab's OpenCL driver:\n{log[:1500]}")
+            tools.build_shared(work, folder / DRIVER, [*options, "all.cpp", "-ldl"])
 
     ours = cache.own_files(host.NATIVE, "*.h", "opencl/*"), cache.own_files(libraries.NATIVE, "*.cpp", "../opencl.py")
     return cache.cached_folder("opencl-driver", (tools.identity, kit.name, ours), build, own=True) / DRIVER

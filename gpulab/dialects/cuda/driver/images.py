@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from gpulab import host
+from gpulab.dialects.copies import Find
 from gpulab.dialects.cuda.driver import origins, ptx
-from gpulab.dialects.cuda.driver.ptx import BadImage, Find
+from gpulab.dialects.cuda.driver.ptx import BadImage
 from gpulab.dialects.cuda.programs import linking
 from gpulab.dialects.cuda.programs.objects import Carried
 from gpulab.model.signatures import Parameter, Signature

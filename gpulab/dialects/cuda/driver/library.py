@@ -1,6 +1,5 @@
 """libcuda.so for a process that loads it by that name, as .NET does."""
 
-import shutil
 from pathlib import Path
 
 import psutil
@@ -9,7 +8,6 @@ from gpulab.dialects.cuda.compiler import SIMULATED
 from gpulab.dialects.cuda.programs import compilers, libraries
 from gpulab.dialects.cuda.programs.installation import Installation
 from gpulab.hardware import driver
-from gpulab.model.errors import Unavailable
 from gpulab.toolchains import cache, disk
 
 _NAME = "libcuda.so"
@@ -19,17 +17,8 @@ def stand_in() -> Path:
     """A folder that has ours, with the runtime in the same file."""
     real = Installation.of(compilers.choose((13,), SIMULATED))
     objects = [str(libraries.compiled(real, each)) for each in libraries.described() if each.name in ("cuda", "cudart")]
-
-    def link(folder: Path) -> None:
-        with disk.temporary_folder() as work:
-            (step,) = real.tools.run(
-                work, [*objects, "-shared", "-ldl", "-cudart=none", *real.tools.link_options, "-o", _NAME]
-            )
-            if step.returncode:
-                raise Unavailable(f"{real.tools.nvcc} cannot build gpulab's {_NAME}:\n{step.stdout[:1500]}")
-            shutil.copy(work / _NAME, folder)
-
-    return cache.cached_folder("libcuda", objects, link, own=True)
+    arguments = [*objects, "-shared", "-ldl", "-cudart=none", *real.tools.link_options]
+    return cache.cached_folder("libcuda", objects, lambda folder: real.tools.build(folder, _NAME, arguments), own=True)
 
 
 def nvidias() -> Path:

@@ -3,19 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gpulab.dialects import compiler_process
+from gpulab.dialects.copies import Find
 from gpulab.dialects.cuda.programs.objects import Carried
 from gpulab.model.comments import blank_comments
 from gpulab.model.errors import Unavailable
 from gpulab.model.source import File
 from gpulab.sim.frontend.ptx import lines
 from gpulab.toolchains import cache, disk
-
-Find = Callable[[str], File | None]  # the user's file at a path
 
 _INVALID_PTX, _UNSUPPORTED_PTX_VERSION = 218, 222
 _LARGEST_FILE = 1 << 20

@@ -66,7 +66,7 @@ def startup(source: Source, folder: Path, device: Device) -> host.Startup:
     return host.Startup(
         [str(folder / "simulated")],
         linking.environment(folder),
-        load=linking.loader(folder),
+        load=functools.partial(linking.load, folder),
         locate=lines.locator(folder),
     )
 

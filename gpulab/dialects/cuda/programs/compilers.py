@@ -59,6 +59,19 @@ class Compilers:
         if output is None:
             raise Unavailable(f"objcopy failed: {log[:600]}", _BINUTILS)
 
+    def build(self, folder: Path, name: str, arguments: Sequence[str]) -> None:
+        """Have nvcc make a file of gpulab's own in `folder`."""
+        (step,) = self.run(folder, [*arguments, "-o", name])
+        if step.returncode:
+            raise Unavailable(f"{self.nvcc} cannot build gpulab's {name}:\n{step.stdout[:1500]}")
+
+    def build_shared(self, folder: Path, library: Path, arguments: Sequence[str | Path]) -> None:
+        """Have the host compiler, run in `folder`, make a shared library of gpulab's own."""
+        command = [self.host, *arguments, "-shared", "-fPIC", "-o", library]
+        output, log = compiler_process.run(command, folder, "cuda", seconds=COMPILE_SECONDS)
+        if output is None:
+            raise Unavailable(f"{self.host} cannot build gpulab's {library.name}:\n{log[:1500]}")
+
     def run(self, folder: Path, *commands: Sequence[str]) -> list[subprocess.CompletedProcess[str]]:
         """Run nvcc in `folder` once for each command, all at the same time. Each one's `stdout` is its whole log."""
         environment = {**os.environ, "LC_ALL": "C", "TMPDIR": "."}  # so a stopped nvcc leaves nothing elsewhere

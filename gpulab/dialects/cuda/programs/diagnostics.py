@@ -1,13 +1,14 @@
 """What nvcc, the host compiler and the linker said of a whole program, in the learner's terms."""
 
 import re
-from collections.abc import Callable
 
 from gpulab.dialects.copies import Find
 from gpulab.dialects.cuda import diagnostics
 from gpulab.dialects.excerpts import error_in
 from gpulab.model.errors import CompileError
 from gpulab.model.source import File, Source
+
+Undefined = dict[str, tuple[File, int | None]]  # each name that the linker lacks, and the first line that uses it
 
 _GCC_ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: ", re.M)
 _UNDEFINED = re.compile(r"^(?:(?:\S*ld: )?(.+?):(\d+):)?.*undefined reference to [`'](.*)'$", re.M)
@@ -34,7 +35,7 @@ _CURES = {
 
 
 def compile_error(source: Source, find: Find, log: str) -> CompileError:
-    undefined = _undefined(source, find, log)
+    undefined = undefined_in(source, find, log)
     if "main" in undefined:
         return CompileError("The program has no main(). For a kernel alone, use gpulab.kernel or %%kernel.")
     for name, place in undefined.items():
@@ -52,15 +53,8 @@ def in_nvccs_form(log: str) -> str:
     return _GCC_ERROR.sub(r"\1(\2): error: ", log)
 
 
-def lacks_only(accepted: Callable[[str], bool], source: Source, find: Find, log: str) -> bool:
-    """Did the linker fail for want of such names, and no others?"""
-    undefined = _undefined(source, find, log)
-    return bool(undefined) and all(map(accepted, undefined))
-
-
-def unsupported(source: Source, find: Find, log: str) -> str:
+def unsupported(undefined: Undefined, log: str) -> str:
     """Why a program that links against NVIDIA's runtime does not link against ours."""
-    undefined = _undefined(source, find, log)
     if not undefined:
         return f"The program cannot be linked for the simulator:\n{log[:1500]}"
     cause = f"The simulator has no {', '.join(undefined)}."
@@ -68,9 +62,8 @@ def unsupported(source: Source, find: Find, log: str) -> str:
     return str(error_in(*place, cause, "Run the program on a GPU, or do without it."))
 
 
-def _undefined(source: Source, find: Find, log: str) -> dict[str, tuple[File, int | None]]:
-    """Each name that the linker lacks, with the learner's first line that uses it."""
-    found: dict[str, tuple[File, int | None]] = {}
+def undefined_in(source: Source, find: Find, log: str) -> Undefined:
+    found: Undefined = {}
     for path, line, name in _UNDEFINED.findall(log):
         if name not in found or found[name][1] is None:
             found[name] = (file, int(line)) if (file := find(path)) else (source.files[0], None)

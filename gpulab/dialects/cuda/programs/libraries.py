@@ -13,10 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpulab import host
-from gpulab.dialects import compiler_process
 from gpulab.dialects.cuda.programs.compilers import for_host
 from gpulab.dialects.cuda.programs.installation import Installation
-from gpulab.model.errors import Unavailable
 from gpulab.toolchains import cache, disk
 
 
@@ -86,14 +84,9 @@ def stub(real: Installation, stand_in: StandIn) -> Path:
     names = sorted({*declared(real, stand_in), *stand_in.unserved})
 
     def make(folder: Path) -> None:
-        with disk.temporary_folder() as work:
-            (work / "stub.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names), encoding="ascii")
-            options = "-x", "c", "stub.c", "-shared", "-fPIC", "-nostdlib", f"-Wl,-soname,{stand_in.soname}"
-            output, log = compiler_process.run(
-                [real.tools.host, *options, "-o", folder / stand_in.soname], work, "cuda"
-            )
-            if output is None:
-                raise Unavailable(f"{real.tools.host} cannot build a stub of {stand_in.soname}:\n{log[:1500]}")
+        (folder / "stub.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names), encoding="ascii")
+        options = "-x", "c", "stub.c", "-nostdlib", f"-Wl,-soname,{stand_in.soname}"
+        real.tools.build_shared(folder, folder / stand_in.soname, options)
 
     return cache.cached_folder("cuda-stub", (real.tools.identity, names), make, own=True) / stand_in.soname
 
@@ -119,11 +112,9 @@ def compiled(real: Installation, stand_in: StandIn) -> Path:
             parts = (path.relative_to(host.NATIVE) for path in sorted(stand_in.folder.glob("*.cpp")))
             (work / "all.cpp").write_text("".join(f'#include "{part}"\n' for part in parts), encoding="utf-8")
             options = ["-fPIC", "-iquote.", *(f"-idirafter{path}" for path in header_folders(real))]
-            (step,) = real.tools.run(work, ["-c", "-std=c++17", for_host(options, work / "options.txt"), "all.cpp"])
-            if step.returncode:
-                raise Unavailable(f"{real.tools.host} cannot build gpulab's lib{stand_in.name}:\n{step.stdout[:1500]}")
-            shutil.copyfile(work / "all.o", folder / "library.o")
+            name = f"lib{stand_in.name}.o"
+            real.tools.build(work, name, ["-c", "-std=c++17", for_host(options, work / "options.txt"), "all.cpp"])
+            shutil.copyfile(work / name, folder / "library.o")
 
-    return (
-        cache.cached_folder("cuda-library", (real.tools.identity, sources_key(stand_in)), make, own=True) / "library.o"
-    )
+    key = real.tools.identity, sources_key(stand_in)
+    return cache.cached_folder("cuda-library", key, make, own=True) / "library.o"

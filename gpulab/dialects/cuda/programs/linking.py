@@ -6,7 +6,7 @@ For the simulator they are linked against the stand-ins of `libraries`, in place
 import functools
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from gpulab import host
@@ -62,9 +62,10 @@ def link(
         if native:
             tools.objcopy(f"--remove-section={SECTION}", "native", folder / "native", folder=work)
         if simulated and simulated.returncode:
-            if not native and not diagnostics.lacks_only(libraries.is_nvidias, source, find, simulated.stdout):
+            undefined = diagnostics.undefined_in(source, find, simulated.stdout)
+            if not native and not (undefined and all(map(libraries.is_nvidias, undefined))):
                 raise diagnostics.compile_error(source, find, simulated.stdout)
-            why = diagnostics.unsupported(source, find, simulated.stdout)
+            why = diagnostics.unsupported(undefined, simulated.stdout)
             (folder / "unsupported.txt").write_text(why, encoding="utf-8")
         elif simulated and (lacking := libraries.needing_a_gpu(called)):
             why = f"The simulator has no {', '.join(lacking)}. Run the program on a GPU, or do without it."
@@ -83,20 +84,13 @@ def environment(folder: Path) -> dict[str, str]:
     return dict(json.loads((folder / _VARIABLES).read_bytes()))
 
 
-def loader(folder: Path) -> Callable[[bytes], host.Code]:
-    """What the simulator's server calls with each fatbin that the program uses."""
-
-    def load(fatbin: bytes) -> host.Code:
-        with reader.understood("this program"):
-            return code(_units(folder, cache.key(fatbin)))
-
-    return load
-
-
-def _units(folder: Path, fatbin: str) -> tuple[Carried, ...]:
-    """The one that has this fatbin. Any other is the device linker's, made of all that are relocatable."""
-    units = [unit for unit in objects.carried((folder / _CARRIED).read_bytes()) if unit.optimized]
-    return tuple([unit for unit in units if unit.fatbin == fatbin][:1] or (unit for unit in units if not unit.fatbin))
+def load(folder: Path, fatbin: bytes) -> host.Code:
+    """The code of the unit that has this fatbin. Any other is the device linker's, made of all that are relocatable."""
+    with reader.understood("this program"):
+        units = [unit for unit in objects.carried((folder / _CARRIED).read_bytes()) if unit.optimized]
+        digest = cache.key(fatbin)
+        own = [unit for unit in units if unit.fatbin == digest]
+        return code(tuple(own[:1] or (unit for unit in units if not unit.fatbin)))
 
 
 @functools.lru_cache(maxsize=16)
