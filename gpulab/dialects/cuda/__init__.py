@@ -1,12 +1,12 @@
 """CUDA C++: compiled by NVRTC, launched through CuPy, and simulated from its PTX."""
 
 from gpulab.dialects.base import Dialect, Kernels, Programs
-from gpulab.dialects.cuda import checks, compiler, devices, driver, programs, running, simulating, vocabulary
+from gpulab.dialects.cuda import checks, compiler, devices, driver, programs, running, simulating, toolchain, vocabulary
 
 DIALECT = Dialect(
     vocabulary.VOCABULARY,
     devices.discover,
-    devices.setup,
+    toolchain.version,
     Kernels(
         compiler.compile,
         compiler.prepare,

@@ -13,8 +13,3 @@ def discover() -> tuple[list[Device], list[Missing]]:
     except Unavailable as error:
         return [], [Missing("cuda", "the CUDA compiler", error._why, error._fix)]
     return hardware.discover("cuda")
-
-
-def setup() -> None:
-    """Check that the compiler loads. It comes with gpulab, so there is nothing to install."""
-    toolchain.version()

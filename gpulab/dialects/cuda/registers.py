@@ -2,7 +2,6 @@
 
 import io
 import struct
-from collections.abc import Iterator
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
@@ -20,17 +19,8 @@ def registers(compiled: Compiled, device: Device) -> int | None:
     if not cubin:
         return None
     elf: Any = ELFFile(io.BytesIO(cubin))
-    for attribute, value in _attributes(elf.get_section_by_name(".nv.info").data()):
-        if attribute == _REGISTER_COUNT:
-            symbol, count = struct.unpack("<II", value)
-            if elf.get_section_by_name(".symtab").get_symbol(symbol).name == compiled.products["entry"]:
-                return int(count)
-    return None
-
-
-def _attributes(info: bytes) -> Iterator[tuple[int, bytes]]:
-    position = 0
-    while position + 4 <= len(info):
-        form, attribute, length = struct.unpack_from("<BBH", info, position)
-        start, position = position + 4, position + 4 + (length if form == _SIZED else 0)
-        yield attribute, info[start:position]
+    symbols = [symbol.name for symbol in elf.get_section_by_name(".symtab").iter_symbols()]
+    # An attribute is its form, its number and its size. This one then has the kernel's symbol, and the count.
+    heading = struct.pack("<BBHI", _SIZED, _REGISTER_COUNT, 8, symbols.index(compiled.products["entry"]))
+    _, found, rest = elf.get_section_by_name(".nv.info").data().partition(heading)
+    return int.from_bytes(rest[:4], "little") if found else None

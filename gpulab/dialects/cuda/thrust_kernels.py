@@ -5,8 +5,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import msgspec
-
 from gpulab.dialects import copies
 from gpulab.dialects.cuda import subscripts, toolchain
 from gpulab.dialects.cuda.programs import compilers, diagnostics, libraries, objects
@@ -31,8 +29,7 @@ def compile(code: Source, target: str, mode: str, instance: str = "") -> Output:
     """As `toolchain.compile` does."""
     ours = cache.own_files(Path(__file__).parent, "*.py", "include/*", "programs/*.py", "../copies.py")
     key = ours, toolchain.version()[0], code, target, mode, instance
-    stored = cache.cached_bytes("nvcc-kernels", key, lambda: msgspec.msgpack.encode(_run(code, target, mode, instance)))
-    return msgspec.msgpack.decode(stored, type=Output)
+    return toolchain.cached("nvcc-kernels", key, lambda: _run(code, target, mode, instance))
 
 
 def _run(code: Source, target: str, mode: str, instance: str) -> Output:

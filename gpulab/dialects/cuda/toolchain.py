@@ -1,14 +1,15 @@
 """NVRTC, NVIDIA's compiler in a library. It needs no GPU and no driver."""
 
 import functools
-import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from gpulab.dialects import copies
 from gpulab.model.errors import Unavailable
@@ -61,21 +62,17 @@ def compile(source: Source, target: str, mode: str, instance: str = "") -> Outpu
     """Compile for a target such as `compute_80` or `sm_90`, in the mode `-G` or `-lineinfo`."""
     options = [f"-arch={target}", mode, "-std=c++17", "-default-device", "--pre-include=prelude.h"]
     options += [f"--diag-warn={_OVERRUN}", *["--device-int128"] * (sys.platform == "linux")]
-
-    def make() -> bytes:
-        output = _compile_noting_headers(source, options, instance)
-        return json.dumps([output.ptx, output.lowered, output.overruns]).encode() + b"\n" + output.cubin
-
-    recipe = cache.own_files(_INCLUDE.parent, "toolchain.py", "include/*", "../copies.py", "../../sim/*/ptx/lines.py")
-    key = recipe, version(), source, options, include_folders(), instance
     if _has_unknown_header(source):
         dependencies.note([dependencies.UNKNOWN])
-        stored = make()
-    else:
-        stored = cache.cached_bytes("nvrtc", key, make)
-    text, _, cubin = stored.partition(b"\n")
-    ptx, lowered, overruns = json.loads(text)
-    return Output(ptx, cubin, lowered, tuple(overruns))
+        return _compile_noting_headers(source, options, instance)
+    recipe = cache.own_files(_INCLUDE.parent, "toolchain.py", "include/*", "../copies.py", "../../sim/*/ptx/lines.py")
+    key = recipe, version(), source, options, include_folders(), instance
+    return cached("nvrtc", key, lambda: _compile_noting_headers(source, options, instance))
+
+
+def cached(kind: str, key: object, make: Callable[[], Output]) -> Output:
+    stored = cache.cached_bytes(kind, key, lambda: msgspec.msgpack.encode(make()))
+    return msgspec.msgpack.decode(stored, type=Output)
 
 
 def _has_unknown_header(source: Source) -> bool:
