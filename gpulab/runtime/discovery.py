@@ -9,6 +9,7 @@ from dataclasses import replace
 from gpulab import dialects
 from gpulab.model.device import Device, Missing
 from gpulab.model.errors import Error, LaunchError, Unavailable
+from gpulab.sim import SIMULATOR
 from gpulab.toolchains import cache
 
 KINDS = ("gpu", "cpu", "sim")  # in order of preference
@@ -23,7 +24,7 @@ def survey() -> tuple[list[Device], list[Missing]]:
     """The devices of all dialects, and what each dialect lacks."""
     reports = [discover(name) for name in dialects.NAMES]
     real = merge(device for found, _ in reports for device in found)
-    return [*real, _simulator()], [lack for _, missing in reports for lack in missing]
+    return [*real, SIMULATOR], [lack for _, missing in reports for lack in missing]
 
 
 def discover(dialect: str) -> tuple[list[Device], list[Missing]]:
@@ -76,7 +77,7 @@ def choose(dialect: str, wanted: Device | str | None = None) -> Device:
     if wanted is not None and not (isinstance(wanted, str) and wanted in KINDS):
         raise LaunchError(f'device= takes "gpu", "cpu", "sim" or one of gpulab.devices(), not {wanted!r}.')
     if wanted == "sim":
-        return _simulator()
+        return SIMULATOR
     install_runtime = dialects.get(dialect).install_runtime
     device = _first(dialect, wanted)
     if device is None and install_runtime and wanted != "gpu":
@@ -86,7 +87,7 @@ def choose(dialect: str, wanted: Device | str | None = None) -> Device:
     if device is not None:
         return device
     if not install_runtime and wanted is None:
-        return _simulator()
+        return SIMULATOR
     if not install_runtime and wanted == "cpu":
         raise Unavailable(f'{dialect} has no CPU runtime. Use device="sim" to run it without a GPU.')
     reasons = "".join(f"\n  {lack.what}: {lack.why}. {lack.fix}" for lack in discover(dialect)[1])
@@ -125,9 +126,3 @@ def _model(device: Device) -> str:
 
 def _preference(device: Device) -> tuple[int, bool]:
     return KINDS.index(device.kind), bool(device.properties.get("integrated"))
-
-
-def _simulator() -> Device:
-    from gpulab.sim import SIMULATOR
-
-    return SIMULATOR

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpulab import dialects, worker
 from gpulab.arguments import aliasing
@@ -21,11 +20,11 @@ def run(
     compiled: Compiled, launch: Launch, device: Device, timing: Timing, timeout: float | None
 ) -> tuple[Outcome, str]:
     """Launch a prepared kernel, in a worker unless its arrays are on the GPU. Returns its times and what it printed."""
+    hooks = dialects.kernels(compiled.dialect)
     if any(map(on_device, launch.arguments)):
         with worker.captured_output() as output:
-            outcome = dialects.kernels(compiled.dialect).run(compiled, launch, device, timing)
+            outcome = hooks.run(compiled, launch, device, timing)
         return outcome, output.getvalue()
-    hooks = dialects.kernels(compiled.dialect)
     try:
         reply = worker.call(
             _run_in_worker,
@@ -50,13 +49,13 @@ def run(
 
 def read_only(launch: Launch) -> Launch:
     """The same launch, but nothing is copied back to its NumPy arrays."""
-    return _with_arrays(launch, _frozen)
+    return _with_values(launch, _frozen)
 
 
 def on_the_host(launch: Launch) -> Launch:
     """The same launch, with NumPy copies of its CuPy and Numba arrays."""
     fetched = {id(value): _cupy(value).get(order="A") for value in launch.arguments if on_device(value)}
-    return _with_arrays(launch, lambda array: fetched.get(id(array), array), True)
+    return _with_values(launch, lambda value: fetched.get(id(value), value))
 
 
 def array_bytes(launch: Launch) -> int:
@@ -94,7 +93,7 @@ def restored_on_error(plans: Sequence[tuple[Compiled, Launch]]) -> Iterator[list
         elif any(map(region.holds, outputs)):
             backups.append((region, region.bytes.copy()))
     try:
-        yield [_with_arrays(launch, lambda array: stand_ins.get(id(array), array), True) for _, launch in plans]
+        yield [_with_values(launch, lambda value: stand_ins.get(id(value), value)) for _, launch in plans]
     except BaseException:
         for region, backup in backups:
             region.copy_back(backup)
@@ -118,27 +117,25 @@ def _run_in_worker(compiled: Compiled, launch: Launch, device: Device, timing: T
     worker.when_idle(hooks.release)
     hooks.load(compiled, launch, device)
     worker.start_clock()
-    return dialects.kernels(compiled.dialect).run(compiled, launch, device, timing)
+    return hooks.run(compiled, launch, device, timing)
 
 
 def _inputs_protected(compiled: Compiled, launch: Launch) -> Launch:
     """Spare the copy back of arrays that the kernel only reads."""
     arguments = (
-        _frozen(value) if isinstance(value, np.ndarray) and not parameter.writable else value
+        value if parameter.writable else _frozen(value)
         for parameter, value in zip(compiled.signature.parameters, launch.arguments, strict=True)
     )
     return replace(launch, arguments=tuple(arguments))
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
 
 
-def _with_arrays(launch: Launch, change: Callable[[Any], Any], device_arrays: bool = False) -> Launch:
-    def changed(value: Any) -> Any:
-        return change(value) if isinstance(value, np.ndarray) or (device_arrays and on_device(value)) else value
-
+def _with_values(launch: Launch, change: Callable[[Any], Any]) -> Launch:
     symbols = {name: change(array) for name, array in launch.symbols.items()}
-    return replace(launch, arguments=tuple(map(changed, launch.arguments)), symbols=symbols)
+    return replace(launch, arguments=tuple(map(change, launch.arguments)), symbols=symbols)

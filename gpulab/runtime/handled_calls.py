@@ -19,21 +19,16 @@ def is_handled(text: str, line: int) -> bool:
     A macro or a function that is given the status does not count: it reports what nobody expected.
     """
     root = cpp_syntax.parse(text.encode("utf-8", "replace"))
-    calls = [node for node in _around(root, line - 1) if _is_api_call(node)]
+    calls = [node for node in _within(root, line - 1) if _is_api_call(node)]
     return bool(calls) and all(_is_tested(call) or _is_kept_and_tested(call) for call in calls)
 
 
-def _around(node: Node, row: int) -> Iterator[Node]:
-    if node.start_point.row <= row <= node.end_point.row:
+def _within(node: Node, row: int | None = None) -> Iterator[Node]:
+    """It and all its parts, or those of them that are on this row."""
+    if row is None or node.start_point.row <= row <= node.end_point.row:
         yield node
         for child in node.named_children:
-            yield from _around(child, row)
-
-
-def _within(node: Node) -> Iterator[Node]:
-    yield node
-    for child in node.named_children:
-        yield from _within(child)
+            yield from _within(child, row)
 
 
 def _is_api_call(node: Node) -> bool:

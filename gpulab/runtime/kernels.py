@@ -1,6 +1,5 @@
 """A compiled kernel, and what to do with one: run it, trace it, time it and estimate its time."""
 
-import dataclasses
 import numbers
 import os
 import sys
@@ -20,13 +19,14 @@ from gpulab.runtime import discovery, estimating, execution, gathering, sources
 from gpulab.runtime.gathering import Given
 from gpulab.runtime.pipeline import Pipeline, Planned, unconfined
 from gpulab.runtime.progress import progress
+from gpulab.sim import SIMULATOR, Options, warm_up
 from gpulab.toolchains import dependencies
 from gpulab.toolchains.dependencies import Dependency
 
 if TYPE_CHECKING:
     from gpulab.model.estimates import Estimate
     from gpulab.model.traces import Trace
-    from gpulab.sim import Options, Session
+    from gpulab.sim import Session
 
 _TIMEOUTS = {"gpu": 20.0, "cpu": 30.0, "sim": 60.0}
 _REPEATS = {"gpu": 30, "cpu": 10, "sim": 3}
@@ -83,8 +83,6 @@ class Kernel:
 
     def trace(self, /, *args: Any, **options: Any) -> "Trace":
         """Run it on the simulator and report every bug and every cost. Arrays change in place."""
-        from gpulab.sim import SIMULATOR, Options
-
         device = options.get("device")
         if device is not None and getattr(device, "kind", device) != "sim":
             raise LaunchError("A trace always comes from the simulator. Leave device= out, or use run().")
@@ -98,7 +96,6 @@ class Kernel:
 
         `launch` picks one of the kernels that a SYCL function submits, counted from 0.
         """
-        from gpulab.sim import SIMULATOR, Options
         from gpulab.sim.debug.replay import Captured
         from gpulab.views import display
 
@@ -145,8 +142,6 @@ class Kernel:
 
         If this machine has that very GPU, `benchmark` times the launch there too, unless it would take long.
         """
-        from gpulab.sim import SIMULATOR, Options
-
         device = estimating.target(options.pop("device", None), self.dialect)
         plan = self._plan(args, SIMULATOR, options)
         limits = Options(seconds=_timeout(options, "sim"))
@@ -155,7 +150,7 @@ class Kernel:
             measured = self.benchmark(
                 *args, repeats=repeats, warmup=warmup, cold_cache=cold_cache, device=own, **options
             )
-            return dataclasses.replace(result, measured=measured)
+            return replace(result, measured=measured)
         return result
 
     def __getitem__(self, configuration: Any) -> Callable[..., Run]:
@@ -250,7 +245,7 @@ def _execute(plan: Planned, device: Device, timing: Timing, options: Mapping[str
             return _PIPELINE.run(plan, device, timing, _timeout(options, device.kind))
         except KernelFault as fault:
             raise explained(fault, plan) from None
-    from gpulab.sim import Options, Session, warm_up  # noqa: F401 - loading Session is slow, and must not be timed
+    from gpulab.sim import Session  # noqa: F401 - loading Session is slow, and must not be timed
 
     warm_up()
     seconds = []
@@ -261,7 +256,7 @@ def _execute(plan: Planned, device: Device, timing: Timing, options: Mapping[str
     return Outcome(tuple(seconds[timing.warmup :])), session.printed
 
 
-def _simulate(plan: Planned, options: "Options", is_shown: bool = False) -> "Session":
+def _simulate(plan: Planned, options: Options, is_shown: bool = False) -> "Session":
     """Launch in a new session. With `is_shown` it has a line of progress, and an error loses nothing printed."""
     from gpulab.sim import Session
 
@@ -281,8 +276,6 @@ def explained(fault: KernelFault, plan: Planned) -> KernelFault:
     """A real device's fault with the simulator's account of it, if the simulator can give one soon."""
     if fault.finding is not None or any(map(on_device, plan.launch.arguments)):
         return fault
-    from gpulab.sim import SIMULATOR, Options
-
     for tracing, seconds in _EXPLAINING_SECONDS.items():
         try:
             prepared = _PIPELINE.prepare(*plan, SIMULATOR, tracing)

@@ -20,6 +20,7 @@ from gpulab.model.errors import CompileError
 from gpulab.model.launch import Launch, Launcher
 from gpulab.model.source import Source
 from gpulab.runtime import execution, launch_checks, sources
+from gpulab.sim import SIMULATOR
 
 if TYPE_CHECKING:
     from gpulab.sim import Session
@@ -71,8 +72,6 @@ class Pipeline:
 
     def simulate(self, plans: Sequence[Planned], session: "Session") -> None:
         """Make each launch in turn. The arrays change only if all of them end."""
-        from gpulab.sim import SIMULATOR
-
         with execution.restored_on_error(plans) as launches, self.launcher(SIMULATOR) as launcher:
             for (compiled, _), launch in zip(plans, launches, strict=True):
                 dialects.kernels(compiled.dialect).simulate(compiled, replace(launch, launcher=launcher), session)
