@@ -19,10 +19,10 @@ from gpulab.host.refusals import Status
 from gpulab.model.errors import CompileError, LaunchError, NotSimulated
 from gpulab.model.signatures import Parameter, Signature
 from gpulab.model.source import File, Source
-from gpulab.projects.running_program import shown
 from gpulab.runtime import gathering, sources
 from gpulab.sim.engine import addresses
 from gpulab.sim.frontend.ptx import reader
+from gpulab.standins.user_code import shown
 
 _BUILD, _PLACE = 64, 65
 _KINDS = ("value", "global", "constant", "local", "read_only", "write_only", "sampler_t")

@@ -14,17 +14,13 @@ from gpulab.model.source import Place
 from gpulab.projects.wrappers.fatbinary import in_a_toolkit
 from gpulab.runtime import sources
 from gpulab.runtime.handled_calls import is_handled
+from gpulab.standins.user_code import shown
 from gpulab.toolchains import cache, elf
 
 _MAPPING = re.compile(r"^(\w+)-(\w+) \S+ \w+ \S+ \d+ +(/.*)$", re.MULTILINE)
 _FRAME = re.compile(r"^(.*):([1-9]\d*)(?: \(discriminator \d+\))?$", re.MULTILINE)
 _A_SCRIPTS_LINE = 2**64 - 1  # host/native/opencl/python.cpp sends this, then a line and its file
 _SYSTEM = ("/usr/include/", "/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/")
-
-
-def shown(path: str | Path) -> str:
-    """A file in the working folder is named from there."""
-    return os.path.relpath(path) if Path(path).is_relative_to(os.getcwd()) else str(path)
 
 
 @functools.cache

@@ -10,8 +10,8 @@ import msgspec
 from gpulab import host
 from gpulab.dialects.sycl import building
 from gpulab.model.source import File, Source
-from gpulab.projects.running_program import shown
 from gpulab.sim.frontend.ptx import lines
+from gpulab.standins.user_code import shown
 from gpulab.toolchains import elf
 
 SECTION = ".gpulab.sycl.1"  # a line of JSON for each unit, whose paths are absolute

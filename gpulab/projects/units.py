@@ -25,11 +25,11 @@ from gpulab.dialects.cuda.programs.objects import Carried
 from gpulab.model.errors import NotSimulated
 from gpulab.model.source import File
 from gpulab.projects import kernel_names
-from gpulab.projects.running_program import shown
 from gpulab.projects.toolkit import BUILT_ELSEWHERE
 from gpulab.projects.wrappers.fatbinary import MARKER, SECTION, marked_path
 from gpulab.runtime import sources
 from gpulab.sim.frontend.ptx import lines, reader
+from gpulab.standins.user_code import shown
 from gpulab.toolchains import cache, disk, elf
 
 _AS_WRITTEN, _OPTIMIZED = ("--debug_mode", "-g", "-O0"), ("-generate-line-info",)

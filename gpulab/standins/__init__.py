@@ -74,7 +74,11 @@ class _Finder:
 def _connect_numba(cuda: ModuleType) -> None:
     is_ours_to_serve = getattr(cuda, "implementation", "") == "NVIDIA" and not cuda.config.ENABLE_CUDASIM
     if is_ours_to_serve and simulating():
-        importlib.import_module(f"{__name__}.numba").connect(cuda)
+        from gpulab.standins.numba import driver, kernels, memory
+
+        driver.connect()
+        memory.connect(cuda)
+        kernels.connect()
 
 
 def install() -> None:

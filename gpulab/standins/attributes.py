@@ -2,7 +2,7 @@
 
 from gpulab.host.simulator import MULTIPROCESSORS
 from gpulab.model.errors import NotSimulated
-from gpulab.sim import SIMULATOR
+from gpulab.sim.device import SIMULATOR
 
 CUDA_VERSION = 13000
 _OURS = {**MULTIPROCESSORS, **SIMULATOR.properties}

@@ -6,11 +6,13 @@ import gc
 import re
 import sys
 import threading
+import time
 import weakref
 from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -45,6 +47,13 @@ def _call(method: Callable[Concatenate["Gpu", _P], _R]) -> Callable[Concatenate[
             return method(gpu, *arguments, **options)
 
     return call
+
+
+@dataclass
+class Event:
+    timing: bool
+    operation: int = 0  # the marker that it last recorded
+    seconds: float = 0.0  # the host's time then
 
 
 class Gpu:
@@ -236,25 +245,42 @@ class Gpu:
     def query(self, stream: int) -> bool:
         return self.model.query(*self.model.ends_of(self._queue(stream)))
 
-    @_call
-    def mark(self, stream: int, after: Sequence[int] = ()) -> int:
-        return self.model.mark(host.On(self._queue(stream), after=tuple(after)))
+    # Events
+
+    def make_event(self, timing: bool) -> Event:
+        return Event(timing)
 
     @_call
-    def wait(self, operation: int) -> None:
-        self.model.wait([operation])
+    def record(self, event: Event, stream: int) -> None:
+        if event.timing:
+            self.model.start_clock()
+        event.operation, event.seconds = self.model.mark(host.On(self._queue(stream))), time.perf_counter()
 
     @_call
-    def poll(self, operation: int) -> bool:
-        return self.model.query(operation)
+    def hold(self, stream: int, event: Event) -> None:
+        """The stream's later work waits for the event."""
+        self.model.mark(host.On(self._queue(stream), after=(event.operation,)))
 
     @_call
-    def elapsed(self, first: int, last: int) -> float | None:
-        """The seconds that a GPU would take between two operations, as an estimate. None if it does nothing there."""
-        seconds = self.model.elapsed(first, last)
+    def wait(self, event: Event) -> None:
+        self.model.wait([event.operation])
+
+    @_call
+    def poll(self, event: Event) -> bool:
+        return self.model.query(event.operation)
+
+    @_call
+    def milliseconds(self, start: Event, end: Event) -> float:
+        """What a GPU would take between the two, as an estimate. If it does nothing there, the host's own time."""
+        if not all(each.timing and each.operation for each in (start, end)):
+            raise host.Refusal(host.Status.INVALID, "Both events must be made with timing, and recorded.")
+        if not all(self.model.is_done(each.operation) for each in (start, end)):
+            why = "The device is not ready: an event may not have happened yet. Call its synchronize() first."
+            raise host.Refusal(host.Status.INVALID, why)
+        seconds = self.model.elapsed(start.operation, end.operation)
         for note in self.model.clock.notes() if seconds is not None and self.model.clock else ():
             self._say(re.sub(r"`cupy\.[\w.]+`", "CuPy's own functions", note))  # once for them all
-        return seconds
+        return 1000 * (end.seconds - start.seconds if seconds is None else seconds)
 
     # Kernels
 

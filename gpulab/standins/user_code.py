@@ -27,14 +27,15 @@ def _name_of(path: str) -> str | None:
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     if shell and (cell := shell.compile.format_code_name(path)):
         return str(cell[1])
-    return _shown(path)
+    return shown(path)
 
 
 @functools.lru_cache(maxsize=1024)
-def _shown(path: str) -> str:
+def shown(path: str | Path) -> str:
+    """A file in the working folder is named from there."""
     with suppress(OSError, ValueError):
         return str(Path(path).relative_to(os.getcwd()))
-    return path
+    return str(path)
 
 
 def file_of(code: CodeType) -> File | None:

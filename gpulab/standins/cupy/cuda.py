@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from gpulab import host
 from gpulab.model.errors import NotSimulated
 from gpulab.sim import SIMULATOR
-from gpulab.standins import attributes, events
+from gpulab.standins import attributes
 
 if TYPE_CHECKING:
     from gpulab.standins.gpu import Gpu
@@ -93,19 +93,13 @@ class UnownedMemory:
 class Memory(UnownedMemory):
     """It is freed when the last array over it has gone."""
 
-    kind = "device"
-
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, kind: str = "device") -> None:
         try:
-            super().__init__(device().allocate(self.kind, size).address if size else 0, size, None)
+            super().__init__(device().allocate(kind, size).address if size else 0, size, None)
         except host.Refusal as refusal:
             raise OutOfMemoryError(str(refusal)) from None
         if size:
             weakref.finalize(self, device().free, self.ptr)
-
-
-class PinnedMemory(Memory):
-    kind = "pinned"
 
 
 class MemoryPointer:
@@ -150,7 +144,7 @@ def alloc(size: int) -> MemoryPointer:
 
 def alloc_pinned_memory(size: int) -> Any:
     """A buffer, for `np.frombuffer`."""
-    memory = PinnedMemory(size)
+    memory = Memory(size, "pinned")
     data = device().bytes_at(memory.ptr)[0].data if size else bytearray()
     buffer: Any = (ctypes.c_char * size).from_buffer(data)
     buffer.mem, buffer.ptr = memory, ctypes.addressof(buffer)
@@ -189,22 +183,22 @@ def set_allocator(allocator: Any = None) -> None:
 
 class Event:
     def __init__(self, block: bool = False, disable_timing: bool = False, interprocess: bool = False) -> None:
-        self._event = events.Event(device(), timing=not disable_timing)
+        self._event = device().make_event(timing=not disable_timing)
 
     def record(self, stream: "Stream | None" = None) -> None:
-        self._event.record((stream or get_current_stream()).ptr)
+        device().record(self._event, (stream or get_current_stream()).ptr)
 
     def synchronize(self) -> None:
-        self._event.synchronize()
+        device().wait(self._event)
 
     @property
     def done(self) -> bool:
-        return self._event.query()
+        return device().poll(self._event)
 
 
 def get_elapsed_time(start_event: Event, end_event: Event) -> float:
     try:
-        return end_event._event.milliseconds_since(start_event._event)
+        return device().milliseconds(start_event._event, end_event._event)
     except host.Refusal as refusal:
         raise CUDARuntimeError(str(refusal)) from None
 
@@ -250,7 +244,7 @@ class Stream:
         return event
 
     def wait_event(self, event: Event) -> None:
-        event._event.hold(self.ptr)
+        device().hold(self.ptr, event._event)
 
     def launch_host_func(self, callback: Any, arg: Any) -> None:
         self.synchronize()

@@ -3,13 +3,3 @@
 Its arrays, streams, events, dispatchers and ufuncs stay its own. Only what lies under them is replaced: the driver's
 functions, and the class that compiles and launches one kernel for one set of types.
 """
-
-from types import ModuleType
-
-
-def connect(cuda: ModuleType) -> None:
-    from gpulab.standins.numba import driver, kernels, memory
-
-    driver.connect()
-    memory.connect(cuda)
-    kernels.connect()

@@ -14,12 +14,10 @@ from gpulab import host
 from gpulab.model.errors import NotSimulated
 from gpulab.sim import SIMULATOR
 from gpulab.standins import attributes
-from gpulab.standins.events import Event
 
 if TYPE_CHECKING:
-    from gpulab.standins.gpu import Gpu
+    from gpulab.standins.gpu import Event, Gpu
 
-API = "numba"
 _CONTEXT = CUcontext(1)
 _DISABLE_TIMING = 2
 
@@ -28,15 +26,11 @@ def device() -> "Gpu":
     """The simulator is started by the first call that needs it, and not by an import."""
     from gpulab.standins import gpu
 
-    return gpu.device(API)
+    return gpu.device("numba")
 
 
 def handle_of(stream: Any) -> int:
     return int(getattr(stream, "handle", stream) or 0)
-
-
-def _failure(code: CUresult, why: str) -> Exception:
-    return theirs.CudaAPIError(code, why)  # type: ignore[no-any-return]
 
 
 class Driver:
@@ -108,10 +102,10 @@ class Driver:
         device().synchronize(handle_of(stream))
 
     def cuStreamWaitEvent(self, stream: Any, event: Any, flags: int) -> None:
-        self._events[int(event)].hold(handle_of(stream))
+        device().hold(handle_of(stream), self._events[int(event)])
 
     def cuEventCreate(self, flags: int) -> CUevent:
-        event = Event(device(), timing=not flags & _DISABLE_TIMING)
+        event = device().make_event(timing=not flags & _DISABLE_TIMING)
         self._events[id(event)] = event
         return CUevent(id(event))
 
@@ -119,17 +113,17 @@ class Driver:
         del self._events[int(event)]
 
     def cuEventRecord(self, event: Any, stream: Any) -> None:
-        self._events[int(event)].record(handle_of(stream))
+        device().record(self._events[int(event)], handle_of(stream))
 
     def cuEventSynchronize(self, event: Any) -> None:
-        self._events[int(event)].synchronize()
+        device().wait(self._events[int(event)])
 
     def cuEventQuery(self, event: Any) -> None:
-        if not self._events[int(event)].query():
-            raise _failure(CUresult.CUDA_ERROR_NOT_READY, "The event has not happened yet.")
+        if not device().poll(self._events[int(event)]):
+            raise theirs.CudaAPIError(CUresult.CUDA_ERROR_NOT_READY, "The event has not happened yet.")
 
     def cuEventElapsedTime(self, start: Any, end: Any) -> float:
-        return float(self._events[int(end)].milliseconds_since(self._events[int(start)]))
+        return float(device().milliseconds(self._events[int(start)], self._events[int(end)]))
 
     def _nothing(self, *arguments: Any) -> None:
         pass
@@ -150,7 +144,7 @@ def _wrapper(driver: Driver, name: str) -> Callable[..., Any]:
         except host.Refusal as refusal:
             is_full = refusal.status.name == "NO_MEMORY"
             code = CUresult.CUDA_ERROR_OUT_OF_MEMORY if is_full else CUresult.CUDA_ERROR_INVALID_VALUE
-            raise _failure(code, str(refusal)) from None
+            raise theirs.CudaAPIError(code, str(refusal)) from None
 
     return call
 

@@ -14,7 +14,7 @@ from numba.cuda.cudadrv import devicearray
 from numba.cuda.np.numpy_support import as_dtype
 
 from gpulab import host
-from gpulab.dialects.numba import functions, in_place, toolchain
+from gpulab.dialects.numba import abi, functions, in_place, toolchain
 from gpulab.model.errors import LaunchError, NotSimulated
 from gpulab.model.launch import Dim3
 from gpulab.model.signatures import Signature
@@ -114,10 +114,7 @@ class _Packer:
         elif isinstance(kind, types.Number | types.Boolean | types.NPDatetime | types.NPTimedelta):
             if np.ndim(value):
                 raise TypeError(f"`{name}` is declared {kind}, and is given an array.")
-            number = np.asarray(value).astype(as_dtype(kind))
-            yield from (
-                part.tobytes() for part in ((number.real, number.imag) if number.dtype.kind == "c" else [number])
-            )
+            yield from abi.pack(np.asarray(value).astype(as_dtype(kind)), None)
         else:
             raise LaunchError(
                 f"`{name}` is a {type(value).__name__}. A kernel takes arrays, numbers, records and tuples of those."
