@@ -58,6 +58,7 @@ def execute(command: Sequence[str], trace: bool = False, device: str | None = No
             environment.setdefault("OPENBLAS_NUM_THREADS", "1")
         if simulated:
             environment |= toolkit.ahead(environment, PYTHONPATH=_SITE) | {"GPULAB_SIMULATE": "1"}
+            environment["GPULAB_EXEC_PYTHON"] = sys.executable
             _warn_if_built_elsewhere(command[0], environment["PATH"])
 
         def server() -> Callable[[socket.socket, int], None]:

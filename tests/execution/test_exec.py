@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+import venv
 from pathlib import Path
 
 import psutil
@@ -94,6 +95,12 @@ def test_misuse_is_explained_and_costs_no_file(project):
     assert (project / "CMakeLists.txt").read_bytes() == before
     done = execute(project / "build", "--", "sums")
     assert done.returncode == 2 and "write ./sums" in done.stderr
+
+
+def test_a_python_without_gpulab_is_told_which_one_has_it(tmp_path):
+    venv.create(tmp_path / "bare", symlinks=True)
+    done = execute(tmp_path, "--device", "sim", "--", "bare/bin/python", "-c", "import cupy")
+    assert f"Install gpulab there, or use {sys.executable}." in done.stderr
 
 
 SIMULATOR = "-gencode=arch=compute_80,code=[sm_80,compute_80]"

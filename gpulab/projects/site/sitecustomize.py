@@ -16,7 +16,7 @@ class _Waiting:
         if importlib.util.find_spec("gpulab") is None:
             print(
                 f"gpulab: {sys.executable} does not have gpulab, so its {name} cannot use the simulator. "
-                f"Install gpulab there, or use {os.environ.get('GPULAB_PYTHON')}.",
+                f"Install gpulab there, or use {os.environ.get('GPULAB_EXEC_PYTHON')}.",
                 file=sys.stderr,
             )
             return None
