@@ -19,8 +19,11 @@ def signatures(ptx: str, files: Sequence[File], demangler: str) -> dict[str, Sig
     if not entries:
         return {}
     bare = (re.sub(r"^__nv_static_\d+_.*?(?=_Z)", "", entry) for entry in entries)
-    output, _ = compiler_process.run([demangler, "-p", *bare], Path("/"), "cuda")
-    names = (output or b"").decode("utf-8", "replace").replace("(anonymous namespace)::", "").splitlines()
+    try:
+        output = compiler_process.output([demangler, "-p", *bare], Path("/"), "cuda")
+    except compiler_process.ToolFailure:
+        return {}
+    names = output.decode("utf-8", "replace").replace("(anonymous namespace)::", "").splitlines()
     defined: dict[str, set[tuple[Parameter, ...]]] = {}
     for file in (file for file in files if "__global__" in file.text):
         for function in _kernels(cpp_syntax.parse(file.text.encode("utf-8", "replace"))):

@@ -111,9 +111,11 @@ def _compiled(unit: Unit, real: Installation, mode: tuple[str, ...]) -> str:
                 (work / "unit.ii").write_bytes(text.encode("latin-1"))
                 command = [str(real.cicc), *mode, *options, "unit.ii", "-o", "unit.ptx"]
                 environment = {**os.environ, "NVVMIR_LIBRARY_DIR": str(real.libdevice)}
-                output, log = compiler_process.run(command, work, "cuda", environment, _COMPILE_SECONDS)
-                if output is not None:
+                try:
+                    compiler_process.output(command, work, "cuda", environment, _COMPILE_SECONDS)
                     return (work / "unit.ptx").read_text("utf-8", "replace")
+                except compiler_process.ToolFailure as failure:
+                    log = failure.log
         raise NotSimulated(f"{shown(next(iter(unit.files), ''))} cannot be compiled for the simulator:\n{log[:1500]}")
 
     # This option names a temporary file of the first build, and so would make each build's key a new one.

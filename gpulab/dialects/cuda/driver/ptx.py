@@ -11,7 +11,6 @@ from gpulab.dialects import compiler_process
 from gpulab.dialects.copies import Find
 from gpulab.dialects.cuda.programs.objects import Carried
 from gpulab.model.comments import blank_comments
-from gpulab.model.errors import Unavailable
 from gpulab.model.source import File
 from gpulab.sim.frontend.ptx import lines
 from gpulab.toolchains import cache, disk
@@ -39,10 +38,8 @@ def check(texts: Sequence[bytes]) -> None:
             for index, text in enumerate(texts):
                 (work / str(index)).write_bytes(text)
             command = [sys.executable, "-P", str(_SCRIPT), *map(str, range(len(texts)))]
-            output, log = compiler_process.run(command, work, "cuda")
-        if output is None:
-            raise Unavailable(f"NVIDIA's nvJitLink does not run:\n{log[-600:]}", "Run `python3 start.py` again.")
-        return output.decode("ascii")
+            failure, cure = "cannot run NVIDIA's nvJitLink", "Run `python3 start.py` again."
+            return compiler_process.output(command, work, "cuda", cure=cure, failure=failure).decode("ascii")
 
     if log := cache.cached_text("ptx-check", (cache.own_files(_SCRIPT.parent, _SCRIPT.name), texts), assemble):
         is_too_new = "Unsupported .version" in log

@@ -55,9 +55,7 @@ class Compilers:
         return str(next(self.host.parent.glob(f"*-conda-linux-gnu-{name}"), name))
 
     def objcopy(self, *arguments: str | Path, folder: Path) -> None:
-        output, log = compiler_process.run([self.binutil("objcopy"), *arguments], folder, "cuda", cure=_BINUTILS)
-        if output is None:
-            raise Unavailable(f"objcopy failed: {log[:600]}", _BINUTILS)
+        compiler_process.output([self.binutil("objcopy"), *arguments], folder, "cuda", cure=_BINUTILS)
 
     def build(self, folder: Path, name: str, arguments: Sequence[str]) -> None:
         """Have nvcc make a file of gpulab's own in `folder`."""
@@ -68,9 +66,8 @@ class Compilers:
     def build_shared(self, folder: Path, library: Path, arguments: Sequence[str | Path]) -> None:
         """Have the host compiler, run in `folder`, make a shared library of gpulab's own."""
         command = [self.host, *arguments, "-shared", "-fPIC", "-o", library]
-        output, log = compiler_process.run(command, folder, "cuda", seconds=COMPILE_SECONDS)
-        if output is None:
-            raise Unavailable(f"{self.host} cannot build gpulab's {library.name}:\n{log[:1500]}")
+        failure = f"cannot build gpulab's {library.name}"
+        compiler_process.output(command, folder, "cuda", seconds=COMPILE_SECONDS, failure=failure)
 
     def run(self, folder: Path, *commands: Sequence[str]) -> list[subprocess.CompletedProcess[str]]:
         """Run nvcc in `folder` once for each command, all at the same time. Each one's `stdout` is its whole log."""
