@@ -73,7 +73,7 @@ class Debugger:
 
         def draw(state: drawing.State) -> Canvas:
             self._at = state.position
-            return drawing.draw(state)
+            return drawing.draw(self._at)
 
         return Picture(draw, drawing.State(self._at))
 

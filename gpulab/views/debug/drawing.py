@@ -40,9 +40,8 @@ def _lines_with_code(at: Position) -> set[int]:
     return {line for line in at.launch.replay.code.breakpoints.values() if line > 0}
 
 
-def draw(state: Any) -> Canvas:
-    """`state` has a `position`, and all that the picture does is change that."""
-    at: Position = state.position
+def draw(at: Position) -> Canvas:
+    """Its controls and spots change only the `position` of the picture's state."""
     moment, geometry, files = at.moment, at.launch.geometry, at.launch.replay.listing
     canvas = Canvas(f"{at.launch.replay.name}: {at.thread_name} {lanes.doing(at, at.lane)}")
     passed = f", after {count(moment.barriers, 'barrier')}" if moment.barriers else ""

@@ -275,8 +275,8 @@ def draw_zoom(canvas: Canvas, part: Box, within: Box, big: Box) -> None:
     canvas.rect(part, "hollow edge-ink")
 
 
-def scale_note(sheets: Sequence[Sheet], name: str, noun: str = "elements") -> str:
+def scale_note(sheets: Sequence[Sheet], name: str) -> str:
     """What a chain shows, or "" if it is the whole array."""
     if len(sheets) <= 1:
         return ""
-    return f"{math.prod(sheets[0].step):,} {noun} to a cell, then {name}[{sheets[-1].window}]"
+    return f"{math.prod(sheets[0].step):,} elements to a cell, then {name}[{sheets[-1].window}]"

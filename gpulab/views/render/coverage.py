@@ -60,9 +60,8 @@ def _as_rows(unwritten: Mask, geometry: Geometry) -> Mask:
     starts = np.flatnonzero(unwritten[:-1] & ~unwritten[1:]) + 1
     width, left = (int(starts[0]), 0) if len(starts) else divmod(int((~unwritten).sum()), geometry.reach[1])
     is_matrix = not left and width > 1 and unwritten.size % width == 0
-    if len(starts) or ((~unwritten).sum() > geometry.reach[0] and width <= geometry.reach[0]):
-        return unwritten.reshape(-1, width) if is_matrix else unwritten
-    return unwritten
+    has_rows = len(starts) or width <= geometry.reach[0] < (~unwritten).sum()
+    return unwritten.reshape(-1, width) if is_matrix and has_rows else unwritten
 
 
 def _thread_for_each_row(reached: list[int], geometry: Geometry) -> bool:

@@ -45,6 +45,6 @@ def draw(state: Any, way_back: str, key: str) -> Canvas:
     """The debugger at the state's `position`, with a button that takes that away."""
     from gpulab.views.debug import drawing
 
-    canvas = drawing.draw(state)
+    canvas = drawing.draw(state.position)
     canvas.controls.insert(4, Control("button", way_back, None, lambda _: {"position": None}, keys=key + key.upper()))
     return canvas

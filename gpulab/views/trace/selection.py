@@ -17,17 +17,13 @@ class Selection:
     element: tuple[int, int] | None
     phase: int | None  # None for all of them
     last_phase: int
+    touchers: Rows  # the accesses to the chosen element, in any phase
 
     def now(self, rows: Rows) -> Rows:
         return rows if self.phase is None else rows[rows["phase"] == self.phase]
 
     def so_far(self, rows: Rows) -> Rows:
         return rows if self.phase is None else rows[rows["phase"] <= self.phase]
-
-
-def touching(evidence: Evidence, array: int, element: int) -> Rows:
-    rows = evidence.of_array(array)
-    return np.compress(rows["offset"] == element, rows)
 
 
 def last_writer(evidence: Evidence, array: int, element: int) -> int:
@@ -42,12 +38,15 @@ def select(state: State) -> Selection:
     racing = state.marked and state.marked.kind == "race" and marks.threads and marks.elements
     if racing and marks.array is not None and (block, thread, element) == (None, None, None):
         block, element = marks.threads[0] // per_block, (marks.array, marks.elements[0])  # where the two sides meet
+    touchers, is_shared = evidence.record.accesses[:0], False
     if element is not None:
-        touchers = (touching(evidence, *element)["thread"] // per_block).tolist()
+        rows, is_shared = evidence.of_array(element[0]), evidence.arrays[element[0]].space == "shared"
+        touchers = rows[rows["offset"] == element[1]]
+        theirs = (touchers["thread"] // per_block).tolist()
         if (writer := last_writer(evidence, *element)) >= 0:
-            touchers.insert(0, writer // per_block)
-        if touchers and (block is None or (block not in touchers and evidence.arrays[element[0]].space != "shared")):
-            block = touchers[0]
+            theirs.insert(0, writer // per_block)
+        if theirs and (block is None or (block not in theirs and not is_shared)):
+            block = theirs[0]
     elif thread is None:
         thread = next((marked for marked in marks.threads if block in (None, marked // per_block)), None)
     if element is None and thread is not None:
@@ -63,7 +62,9 @@ def select(state: State) -> Selection:
         phase = min(_phase_of_finding(state, block) if state.phase is None else state.phase, last_phase)
     if element is None and thread is None:
         thread = _typical(evidence, rows if phase is None else rows[rows["phase"] == phase], block)
-    return Selection(block, None if element else thread, element, phase, last_phase)
+    if is_shared:  # each block has its own
+        touchers = touchers[touchers["thread"] // per_block == block]
+    return Selection(block, None if element else thread, element, phase, last_phase, touchers)
 
 
 def _phase_of_finding(state: State, block: int) -> int:

@@ -15,7 +15,7 @@ from gpulab.views.render.text import width
 from gpulab.views.trace import warps
 from gpulab.views.trace.evidence import VERBS, Evidence, Rows, value_text
 from gpulab.views.trace.panels import KINDS, STRONG, TITLE, ArrayPanel, kinds
-from gpulab.views.trace.selection import Selection, last_writer, select, touching
+from gpulab.views.trace.selection import Selection, last_writer, select
 from gpulab.views.trace.state import State, to_block
 
 MOST_ARRAYS, MOST_CURVES, MOST_LISTED = 8, 10, 7
@@ -75,9 +75,7 @@ class ThreadPanel:
 
     def _draw_tiles(self, canvas: Canvas) -> None:
         geometry, chosen = self.evidence.geometry, self.chosen
-        touchers = chosen.now(touching(self.evidence, *chosen.element)) if chosen.element else self.rows[:0]
-        if chosen.element and self.evidence.arrays[chosen.element[0]].space == "shared":
-            touchers = touchers[touchers["thread"] // geometry.per_block == chosen.block]
+        touchers = chosen.now(chosen.touchers)
         writer = last_writer(self.evidence, *chosen.element) if chosen.element and chosen.phase is None else -1
         labels = [",".join(map(str, geometry.ordered(split(n, geometry.block)))) for n in range(geometry.per_block)]
         for block, (sheet, numbers) in zip(self.map.tiles, self.map, strict=True):
@@ -133,27 +131,24 @@ def draw(canvas: Canvas, state: State) -> set[int]:
     inputs, outputs = (
         [ArrayPanel(state, chosen, n, _room(evidence, chosen, n)) for n in side] for side in (above, below)
     )
-    panels: list[ArrayPanel | ThreadPanel] = [*inputs, thread_panel, *outputs]
+    panels = inputs + outputs
     shared = [panel.extent for panel in outputs if panel.shared]
     rest = [panel.extent for panel in outputs if not panel.shared]
     centred = geometry.dimensions > 1
     places = _flow(canvas, [[panel.extent for panel in inputs]], centred) if inputs else []
     wide, tall = thread_panel.extent  # a line of threads keeps its row to itself, so that it is over its elements
     places += _flow(canvas, [[(wide if centred else INNER, tall)], shared, rest], centred)
-    thread_panel.draw(canvas, *places[len(inputs)])
+    thread_panel.draw(canvas, *places.pop(len(inputs)))
     for panel, place in zip(panels, places, strict=True):
-        if isinstance(panel, ArrayPanel):
-            panel.draw(canvas, *place, thread_panel.spots)
+        panel.draw(canvas, *place, thread_panel.spots)
     if chosen.thread is not None and (own := thread_panel.map.box(chosen.thread)):
-        _connect(canvas, own, [lit for panel in inputs + outputs if len(panel.sheets) == 1 for lit in panel.lit])
-    for box in (box for panel in inputs + outputs for box in panel.outlined):
+        _connect(canvas, own, [lit for panel in panels if len(panel.sheets) == 1 for lit in panel.lit])
+    for box in (box for panel in panels for box in panel.outlined):
         _connect(canvas, box, thread_panel.lit)
-    _legend(canvas, state, set().union(*(panel.styles for panel in panels)))
+    _legend(canvas, state, thread_panel.styles.union(*(panel.styles for panel in panels)))
 
     hidden = sum(array.space != "local" and math.prod(array.shape) > 0 for array in evidence.arrays) - MOST_ARRAYS
-    numbers = "The numbers in an array are the last values seen there." * any(
-        panel.has_values for panel in inputs + outputs
-    )
+    numbers = "The numbers in an array are the last values seen there." * any(panel.has_values for panel in panels)
     notes = [numbers, warps.record_note(evidence), f"{count(hidden, 'less busy array')} not drawn." * (hidden > 0)]
     if note := " ".join(filter(None, notes)):
         canvas.paragraph(note, "soft", 11)
@@ -256,9 +251,7 @@ def _list_thread(canvas: Canvas, evidence: Evidence, chosen: Selection) -> set[i
 def _list_element(canvas: Canvas, evidence: Evidence, chosen: Selection) -> set[int]:
     assert chosen.element is not None
     (array, element), geometry = chosen.element, evidence.geometry
-    every = chosen.now(touching(evidence, array, element))
-    if evidence.arrays[array].space == "shared":
-        every = every[every["thread"] // geometry.per_block == chosen.block]
+    every = chosen.now(chosen.touchers)
     if len(every) > MOST_LISTED:  # or else many readers would crowd out the one writer
         every = every[np.argsort(every["kind"] == READ, kind="stable")]
 
