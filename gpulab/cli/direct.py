@@ -21,7 +21,10 @@ def is_for(files: Sequence[Path], dialect: str | None, libraries: Sequence[str])
         return True
     if dialect or not all(file.is_file() and file.suffix in (*_LANGUAGES, *_NOT_COMPILED) for file in files):
         return False
-    text = b"\n".join(file.read_bytes() for file in files)
+    try:
+        text = b"\n".join(file.read_bytes() for file in files)
+    except OSError as error:
+        raise LaunchError(f"Cannot read {error.filename}: {error.strerror}.") from None
     return not re.search(rb"sycl\.hpp|cuda_runtime", text) and ("OpenCL" in libraries or bool(_OPENCL.search(text)))
 
 

@@ -4,6 +4,7 @@ import json
 import platform
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -101,6 +102,12 @@ def test_misuse_gets_a_message(gpulab, tmp_path, arguments, status, words):
     (tmp_path / "paper.cu").write_bytes(b"%PDF-1.4")
     code, _, err = gpulab(*arguments.split())
     assert code == status and words in err and "Traceback" not in err
+
+
+def test_a_file_that_may_not_be_read_is_named(gpulab, tmp_path):
+    (tmp_path / "a.cpp").touch()
+    with mock.patch("pathlib.Path.read_bytes", side_effect=PermissionError(13, "Permission denied", "a.cpp")):
+        assert gpulab("run", "a.cpp") == (2, "", "Cannot read a.cpp: Permission denied.\n")
 
 
 @pytest.mark.parametrize(("arguments", "folder"), [([], "course"), (["我的 课"], "我的 课")])

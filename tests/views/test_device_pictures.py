@@ -137,6 +137,8 @@ def test_a_saved_picture_stands_alone_in_plain_colours(tmp_path):
         assert not re.search(r"var\(|@media|href|<script", text)
     with pytest.raises(ValueError, match=r"must end in \.svg"):
         picture.save(tmp_path / "grid.png")
+    with pytest.raises(gpulab.Error, match=r"Cannot save as .*absent.grid\.svg: No such"):
+        picture.save(tmp_path / "absent" / "grid.svg")
 
 
 def _light(colour):

@@ -49,8 +49,11 @@ class Picture:
             raise ArgumentValueError(
                 f"Pictures are saved as SVG, so the name must end in .svg: {target.name!r} does not."
             )
-        with disk.guard(target):
-            write_atomically(target, self._canvas.svg("dark" if dark else "light").encode("utf-8"))
+        try:
+            with disk.guard(target):
+                write_atomically(target, self._canvas.svg("dark" if dark else "light").encode("utf-8"))
+        except OSError as error:
+            raise ArgumentValueError(f"Cannot save as {target}: {error.strerror}. Choose another place.") from None
 
     @property
     def widget(self) -> Any:
