@@ -13,7 +13,6 @@ import typer
 from gpulab import dialects
 from gpulab.model.device import Device, Missing
 from gpulab.toolchains import cache
-from gpulab.views import properties
 
 _SUMMARY = ("Compute capability", "Multiprocessors", "Global memory", "Peak bandwidth", "Driver")
 
@@ -75,6 +74,8 @@ def _as_data(devices: list[Device], missing: list[Missing]) -> dict[str, Any]:
 
 
 def _print_devices(devices: list[Device]) -> None:
+    from gpulab.views import properties
+
     print("\nDevices")
     for device in devices:
         print(f"  {device.kind}  {device.name}: {', '.join(device.dialects)}")

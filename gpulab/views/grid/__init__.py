@@ -36,8 +36,9 @@ def show_grid(
         raise ArgumentValueError(f'index={index!r} must be text, such as "blockIdx.x * blockDim.x + threadIdx.x".')
     launch = Geometry(dim3("grid", grid), dim3("block", block), dialects.get(dialect).vocabulary)
     dimensions = max(_length(grid), _length(block))
-    rank = dimensions if shape is None else _length(shape)
-    sizes = launch.reach if shape is None else dim3("shape", dim3("shape", shape)[:rank][::-1])
+    sizes, rank = (launch.reach, dimensions) if shape is None else (dim3("shape", shape), _length(shape))
+    if shape is not None:
+        sizes = dim3("shape", sizes[:rank][::-1])
     chosen = None if thread is None else position("thread", thread, launch.reach)
     if isinstance(thread, Sequence):
         chosen = launch.thread_at(thread)

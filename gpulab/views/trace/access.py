@@ -32,7 +32,7 @@ class Request:
 
     words: dict[int, list[int]]  # for each 4-byte word that is touched, the lanes that touch it
     nbytes: int  # distinct bytes
-    kind: int
+    is_read: bool
 
     @classmethod
     def of(cls, rows: Rows, start: int, per_block: int) -> "Request":
@@ -43,7 +43,7 @@ class Request:
             touched.update(addresses)
             for word in {address // WORD for address in addresses}:
                 words.setdefault(word, []).append(thread % per_block % LANES)
-        return cls(dict(sorted(words.items())), len(touched), int(rows["kind"][0]))
+        return cls(dict(sorted(words.items())), len(touched), rows["kind"][0] == READ)
 
     @property
     def sectors(self) -> list[int]:
@@ -56,7 +56,7 @@ class Request:
         together = LANES * len(set(lanes)) // len(lanes)
         place = {n: word for word in self.words for n in self.words[word]}
         is_paired = any(all(place.get(n ^ distance, word) == word for n, word in place.items()) for distance in (1, 2))
-        together *= 1 + (self.kind == READ and is_paired)
+        together *= 1 + (self.is_read and is_paired)
         firsts = sorted({lane - lane % together for lane in lanes})
         return [
             [w for w, users in self.words.items() if any(0 <= n - first < together for n in users)] for first in firsts
