@@ -154,7 +154,9 @@ class DeviceModel(Transfers):
         self.textures.renew()
         session.footprints.clear()
         if self.progress:
-            self._showing_progress(name, work)
+            with self.progress(name) as report:
+                session.options = replace(session.options, progress=report)
+                work()
         else:
             work()
         for rows in writes:
@@ -172,12 +174,6 @@ class DeviceModel(Transfers):
             begins = next(filter(None, session.launches[launch]._record.steps["line"][:100].tolist()), None)
             self.log.place = session.listing.place(begins) if begins else None
         return self.submit(kind, name, on, uses, flops=flops, nbytes=size, launch=launch)
-
-    def _showing_progress(self, name: str, work: Callable[[], object]) -> None:
-        assert self.progress
-        with self.progress(name) as report:
-            self.session.options = replace(self.session.options, progress=report)
-            work()
 
     def owned_access(self, made_at: Place | None, writes: bool) -> None:
         """The host reads or writes memory that it has lent to a buffer."""

@@ -1,5 +1,6 @@
 """What is written down while a program runs: its calls for the grader, and findings for the learner."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -26,9 +27,8 @@ class Log:
     def clear(self) -> None:
         self.calls: list[Call] = []
         self._known_calls: dict[Call, Call] = {}  # so that each turn of a loop takes only a pointer
-        self._notes: dict[Severity, dict[Finding, int]] = {"error": {}, "warning": {}}
+        self._notes: Counter[Finding] = Counter()
         self.about: dict[str, Region] = {}  # by a note's message
-        self._order: list[Finding] = []
         self._unlisted: dict[Severity, Finding] = {}
 
     def call(self, kind: CallKind, detail: str, nbytes: int, *regions: Region | None, ok: bool = True) -> None:
@@ -49,15 +49,11 @@ class Log:
             self.about.setdefault(message, about)
 
     def add(self, note: Finding) -> None:
-        severity, counts = note.severity, self._notes[note.severity]
-        if note in counts:
-            counts[note] += 1
-        elif len(counts) < MAX_NOTES:
-            counts[note] = 1
-            self._order.append(note)
+        if note in self._notes or sum(each.severity == note.severity for each in self._notes) < MAX_NOTES:
+            self._notes[note] += 1
         else:
-            first = self._unlisted.get(severity, replace(note, count=0))
-            self._unlisted[severity] = replace(first, count=first.count + 1)
+            first = self._unlisted.get(note.severity, replace(note, count=0))
+            self._unlisted[note.severity] = replace(first, count=first.count + 1)
 
     def refused(self, refusal: Refusal) -> None:
         if not refusal.is_noted:
@@ -66,6 +62,6 @@ class Log:
 
     @property
     def notes(self) -> list[Finding]:
-        listed = [replace(note, count=self._notes[note.severity][note]) for note in self._order]
+        listed = [replace(note, count=count) for note, count in self._notes.items()]
         more = "From here on, {0.count:,} more {0.severity}s are not listed. Mend those above, and run it again."
         return listed + [replace(first, message=more.format(first)) for first in self._unlisted.values()]

@@ -117,7 +117,6 @@ class Operations:
 
     def ends_of(self, queue: int) -> list[int]:
         self.check_queue(queue)
-        self.order.forget_done(queue)
         return self.order.ends_of(queue)
 
     def is_done(self, event: int) -> bool:

@@ -126,6 +126,7 @@ class Order:
 
     def ends_of(self, queue: int) -> list[int]:
         """What a wait for the queue waits for. One for queue 0 covers the blocking queues too."""
+        self.queues[queue].ends = set(self.pending(self.queues[queue].ends))
         return [*self.queues[queue].ends, *(self._blocking_ends.values() if queue == 0 else ())]
 
     def all_ends(self) -> list[int]:
@@ -143,9 +144,6 @@ class Order:
             self._firsts.clear()
             self._points.clear()
         return waited
-
-    def forget_done(self, queue: int) -> None:
-        self.queues[queue].ends = set(self.pending(self.queues[queue].ends))
 
 
 def _advance(clock: dict[int, int], other: Mapping[int, int]) -> None:

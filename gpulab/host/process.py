@@ -17,7 +17,7 @@ from gpulab.model.errors import KernelTimeout, Unavailable
 from gpulab.model.launch import Launcher
 
 MAX_OUTPUT = 1 << 20  # characters kept of each stream; the rest is read and dropped
-_READ_AHEAD = 4096
+_READ_AHEAD = 1 << 18
 
 OutputHandler = Callable[[str, str], None]  # told "stdout" or "stderr", and the text
 
@@ -80,7 +80,8 @@ class Child:
         self._command = command
         self._streams = {name: _Stream(name, command.on_output) for name in ("stdout", "stderr")}
         self._deadline = time.monotonic() + (float("inf") if command.timeout is None else command.timeout)
-        self._last_sign, self._received = time.monotonic(), b""
+        self._last_sign = time.monotonic()
+        self._received, self._ahead = bytearray(), memoryview(bytearray(_READ_AHEAD))
         with ExitStack() as kept, ExitStack() as given:
             self._selector = kept.enter_context(selectors.DefaultSelector())
             options: dict[str, Any] = {"env": {**os.environ, **command.environment}, "cwd": command.cwd, "pass_fds": ()}
@@ -170,13 +171,6 @@ class Child:
             if self._has_exited():
                 raise Ended
 
-    def _await_request(self) -> bytes:
-        self._await_channel(selectors.EVENT_READ)
-        try:
-            return self._socket.recv(_READ_AHEAD)
-        except ConnectionError:
-            raise Ended from None
-
     def _read(self, buffer: memoryview) -> int:
         self._await_channel(selectors.EVENT_READ)
         with suppress(ConnectionError):
@@ -187,20 +181,16 @@ class Child:
     def receive_into(self, buffer: memoryview) -> None:
         """Fill the buffer from the channel."""
         count = min(len(buffer), len(self._received))
-        buffer[:count], self._received = self._received[:count], self._received[count:]
+        buffer[:count] = self.receive(count)
         while count < len(buffer):
             count += self._read(buffer[count:])
 
     def receive(self, size: int) -> bytes:
         """It reads ahead, so that most requests take one call of the system."""
-        if size and not self._received:
-            self._received = self._await_request()
-        if size <= len(self._received):
-            taken, self._received = self._received[:size], self._received[size:]
-            return taken
-        buffer = bytearray(size)
-        self.receive_into(memoryview(buffer))
-        return bytes(buffer)
+        while len(self._received) < size:
+            self._received += self._ahead[: self._read(self._ahead)]
+        taken, self._received = self._received[:size], self._received[size:]
+        return bytes(taken)
 
     def send(self, data: bytes | memoryview, file: int | None = None) -> None:
         """Write to the channel, passing a file descriptor with the first byte."""

@@ -13,7 +13,6 @@ from gpulab.host.races import Watch
 from gpulab.host.records import Locate
 from gpulab.host.refusals import Refusal
 from gpulab.model.errors import KernelFault
-from gpulab.model.findings import Finding
 
 Handler = Callable[[Words, bytes], Reply]
 
@@ -25,11 +24,6 @@ class Server:
         self._place_of = functools.lru_cache(4096)(lambda stack: self.locate(STACK.unpack(stack)))
         # For each operation, its handler and how many words it takes.
         self.handlers: dict[int, tuple[Handler, int | None]] = {Op.EXPLAIN: (self._explain, 2)}
-
-    @property
-    def notes(self) -> list[Finding]:
-        """The findings about the host's calls."""
-        return self.log.notes
 
     def changed_watches(self) -> tuple[bool, list[Watch]]:
         return False, []

@@ -47,11 +47,6 @@ def shared_bytes(size: int) -> tuple[NDArray[np.uint8], int]:
     except OSError:
         os.close(file)
         raise
-    mapped = _Mapped(address, size)
+    mapped = (ctypes.c_uint8 * size).from_address(address)
     weakref.finalize(mapped, library.munmap, address, size).atexit = False
-    return np.asarray(mapped), file
-
-
-class _Mapped:
-    def __init__(self, address: int, size: int) -> None:
-        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+    return np.frombuffer(memoryview(mapped), np.uint8), file

@@ -21,6 +21,7 @@ from gpulab.host.spans import Span
 from gpulab.host.textures import Textures
 from gpulab.host.wording import Wording
 from gpulab.model.signatures import Space
+from gpulab.model.source import Listing
 from gpulab.model.traces import Pitch
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ class Transfers(Operations):
 
     @property
     def wording(self) -> Wording:
-        return Wording.of(self.api, (*self.session.listing.files, *self.session.source.all_files))
+        files = {file.name: file for file in (*self.session.listing.files, *self.session.source.all_files)}
+        return Wording(self.api, Listing(tuple(files.values())))
 
     def start_afresh(self) -> None:
         super().start_afresh()

@@ -2,7 +2,6 @@
 
 import functools
 import tomllib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +10,7 @@ from typing import Any
 from gpulab.host.memory import Region
 from gpulab.host.races import Race
 from gpulab.model.findings import Finding, HostKind, Marks
-from gpulab.model.source import File, Listing, Place
+from gpulab.model.source import Listing, Place
 from gpulab.model.timelines import Operation
 
 _NO_MARKS = Marks()
@@ -26,10 +25,6 @@ def messages() -> dict[str, Any]:
 class Wording:
     api: str
     listing: Listing
-
-    @classmethod
-    def of(cls, api: str, files: Iterable[File]) -> "Wording":
-        return cls(api, Listing(tuple({file.name: file for file in files}.values())))
 
     @property
     def words(self) -> SimpleNamespace:
