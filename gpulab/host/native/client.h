@@ -1,6 +1,8 @@
 // The one way from a host process to gpulab. device.py is the model that these calls reach.
 // C++17, header only, safe to call from several threads. Work is done at once, but counts as queued: see `On`.
 #pragma once
+#include <map>
+
 #include "channel.h"
 #include "faults.h"
 
@@ -135,8 +137,14 @@ inline Reply symbol(uint64_t module, const std::string &name, bool managed = fal
   if (file >= 0) detail::map(file, reply.words[0], reply.words[1]);
   return reply;
 }
-// A property of the simulator's Device. words: a number or its x, y and z. text: a string, such as "name".
-inline Reply property(const std::string &name) { return detail::call(Op::property, {}, name); }
+inline std::string device_name() { return detail::call(Op::property, {}, "name").text; }
+// A number among the properties of the simulator's Device, or its x, y or z. One that it does not have is 0.
+inline uint64_t figure(const std::string &name, size_t axis = 0) {
+  std::lock_guard lock(detail::mutex);
+  static auto &known = *new std::map<std::string, Words>;
+  if (!known.count(name) || name == "free_memory_bytes") known[name] = detail::call(Op::property, {}, name).words;
+  return axis < known[name].size() ? known[name][axis] : 0;
+}
 // Adds a finding to the program's result. With no server, as on a GPU, it is printed.
 // Its kind decides whether it is a warning, unless it `is_error`.
 inline void explain(Finding kind, const std::string &text, bool is_error = false) {

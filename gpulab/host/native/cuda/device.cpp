@@ -4,60 +4,6 @@
 using namespace runtime;
 
 namespace {
-struct Figure {
-  cudaDeviceAttr attribute;
-  const char *name;
-  size_t axis = 0;
-  uint64_t unit = 1;
-};
-constexpr Figure figures[] = {
-    {cudaDevAttrMaxThreadsPerBlock, "max_threads_per_block"},
-    {cudaDevAttrMaxBlockDimX, "max_block", 0},
-    {cudaDevAttrMaxBlockDimY, "max_block", 1},
-    {cudaDevAttrMaxBlockDimZ, "max_block", 2},
-    {cudaDevAttrMaxGridDimX, "max_grid", 0},
-    {cudaDevAttrMaxGridDimY, "max_grid", 1},
-    {cudaDevAttrMaxGridDimZ, "max_grid", 2},
-    {cudaDevAttrComputeCapabilityMajor, "compute_capability", 0},
-    {cudaDevAttrComputeCapabilityMinor, "compute_capability", 1},
-    {cudaDevAttrMaxSharedMemoryPerBlock, "max_shared_per_block"},
-    {cudaDevAttrMaxSharedMemoryPerBlockOptin, "max_shared_per_block_optin"},
-    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, "shared_per_multiprocessor"},
-    {cudaDevAttrReservedSharedMemoryPerBlock, "reserved_shared_per_block"},
-    {cudaDevAttrTotalConstantMemory, "constant_memory_bytes"},
-    {cudaDevAttrWarpSize, "warp_size"},
-    {cudaDevAttrMaxRegistersPerBlock, "max_registers_per_block"},
-    {cudaDevAttrMaxRegistersPerMultiprocessor, "registers_per_multiprocessor"},
-    {cudaDevAttrMultiProcessorCount, "multiprocessors"},
-    {cudaDevAttrMaxThreadsPerMultiProcessor, "max_threads_per_multiprocessor"},
-    {cudaDevAttrMaxBlocksPerMultiprocessor, "max_blocks_per_multiprocessor"},
-    {cudaDevAttrClockRate, "clock_hz", 0, 1000},
-    {cudaDevAttrMemoryClockRate, "memory_clock_hz", 0, 1000},
-    {cudaDevAttrGlobalMemoryBusWidth, "memory_bus_bits"},
-    {cudaDevAttrL2CacheSize, "l2_cache_bytes"},
-};
-// What this library itself decides. Any other attribute is 0, which means a feature that is absent.
-constexpr std::pair<cudaDeviceAttr, int> constants[] = {
-    {cudaDevAttrManagedMemory, 1},
-    {cudaDevAttrConcurrentManagedAccess, 1},
-    {cudaDevAttrUnifiedAddressing, 1},
-    {cudaDevAttrCanMapHostMemory, 1},
-    {cudaDevAttrHostRegisterSupported, 1},
-    {cudaDevAttrMemoryPoolsSupported, 1},
-    {cudaDevAttrCooperativeLaunch, 1},
-    {cudaDevAttrConcurrentKernels, 1},
-    {cudaDevAttrGpuOverlap, 1},
-    {cudaDevAttrAsyncEngineCount, 1},
-    {cudaDevAttrMaxPitch, INT32_MAX},
-    {cudaDevAttrTextureAlignment, 512},
-    {cudaDevAttrTexturePitchAlignment, 32},
-    {cudaDevAttrMaxTexture1DWidth, 131072},
-    {cudaDevAttrMaxTexture2DWidth, 131072},
-    {cudaDevAttrMaxTexture2DHeight, 65536},
-    {cudaDevAttrMaxTexture3DWidth, 16384},
-    {cudaDevAttrMaxTexture3DHeight, 16384},
-    {cudaDevAttrMaxTexture3DDepth, 16384},
-};
 size_t limits[] = {1024, 1 << 20, 8 << 20};  // of the stack, printf and malloc: remembered, but not enforced
 
 // Hints that change nothing here. They are kept for the program to read back.
@@ -66,12 +12,54 @@ struct Hints {
   cudaFuncCache cache = cudaFuncCachePreferNone;
 } hints;
 
-int attribute(cudaDeviceAttr which) {
-  for (const Figure &figure : figures)
-    if (figure.attribute == which) return property(figure.name, figure.axis) / figure.unit;
-  for (auto [key, value] : constants)
-    if (key == which) return value;
-  return 0;
+// Fills in the properties, and returns them as attributes. Any other attribute is 0, which means an absent feature.
+std::map<cudaDeviceAttr, int> fill_in(cudaDeviceProp &p) {
+  std::map<cudaDeviceAttr, int> attributes{{cudaDevAttrGpuOverlap, 1}};  // the first three are attributes only
+  attributes[cudaDevAttrClockRate] = figure("clock_hz") / 1000;
+  attributes[cudaDevAttrMemoryClockRate] = figure("memory_clock_hz") / 1000;
+  auto set = [&](cudaDeviceAttr which, auto &field, int value) { field = attributes[which] = value; };
+  set(cudaDevAttrMaxThreadsPerBlock, p.maxThreadsPerBlock, figure("max_threads_per_block"));
+  set(cudaDevAttrMaxBlockDimX, p.maxThreadsDim[0], figure("max_block", 0));
+  set(cudaDevAttrMaxBlockDimY, p.maxThreadsDim[1], figure("max_block", 1));
+  set(cudaDevAttrMaxBlockDimZ, p.maxThreadsDim[2], figure("max_block", 2));
+  set(cudaDevAttrMaxGridDimX, p.maxGridSize[0], figure("max_grid", 0));
+  set(cudaDevAttrMaxGridDimY, p.maxGridSize[1], figure("max_grid", 1));
+  set(cudaDevAttrMaxGridDimZ, p.maxGridSize[2], figure("max_grid", 2));
+  set(cudaDevAttrComputeCapabilityMajor, p.major, figure("compute_capability", 0));
+  set(cudaDevAttrComputeCapabilityMinor, p.minor, figure("compute_capability", 1));
+  set(cudaDevAttrMaxSharedMemoryPerBlock, p.sharedMemPerBlock, figure("max_shared_per_block"));
+  set(cudaDevAttrMaxSharedMemoryPerBlockOptin, p.sharedMemPerBlockOptin, figure("max_shared_per_block_optin"));
+  set(cudaDevAttrMaxSharedMemoryPerMultiprocessor, p.sharedMemPerMultiprocessor, figure("shared_per_multiprocessor"));
+  set(cudaDevAttrReservedSharedMemoryPerBlock, p.reservedSharedMemPerBlock, figure("reserved_shared_per_block"));
+  set(cudaDevAttrTotalConstantMemory, p.totalConstMem, figure("constant_memory_bytes"));
+  set(cudaDevAttrWarpSize, p.warpSize, figure("warp_size"));
+  set(cudaDevAttrMaxRegistersPerBlock, p.regsPerBlock, figure("max_registers_per_block"));
+  set(cudaDevAttrMaxRegistersPerMultiprocessor, p.regsPerMultiprocessor, figure("registers_per_multiprocessor"));
+  set(cudaDevAttrMultiProcessorCount, p.multiProcessorCount, figure("multiprocessors"));
+  set(cudaDevAttrMaxThreadsPerMultiProcessor, p.maxThreadsPerMultiProcessor, figure("max_threads_per_multiprocessor"));
+  set(cudaDevAttrMaxBlocksPerMultiprocessor, p.maxBlocksPerMultiProcessor, figure("max_blocks_per_multiprocessor"));
+  set(cudaDevAttrGlobalMemoryBusWidth, p.memoryBusWidth, figure("memory_bus_bits"));
+  set(cudaDevAttrL2CacheSize, p.l2CacheSize, figure("l2_cache_bytes"));
+  // What this library itself decides.
+  set(cudaDevAttrManagedMemory, p.managedMemory, 1);
+  set(cudaDevAttrConcurrentManagedAccess, p.concurrentManagedAccess, 1);
+  set(cudaDevAttrUnifiedAddressing, p.unifiedAddressing, 1);
+  set(cudaDevAttrCanMapHostMemory, p.canMapHostMemory, 1);
+  set(cudaDevAttrHostRegisterSupported, p.hostRegisterSupported, 1);
+  set(cudaDevAttrMemoryPoolsSupported, p.memoryPoolsSupported, 1);
+  set(cudaDevAttrCooperativeLaunch, p.cooperativeLaunch, 1);
+  set(cudaDevAttrConcurrentKernels, p.concurrentKernels, 1);
+  set(cudaDevAttrAsyncEngineCount, p.asyncEngineCount, 1);
+  set(cudaDevAttrMaxPitch, p.memPitch, INT32_MAX);
+  set(cudaDevAttrTextureAlignment, p.textureAlignment, 512);
+  set(cudaDevAttrTexturePitchAlignment, p.texturePitchAlignment, 32);
+  set(cudaDevAttrMaxTexture1DWidth, p.maxTexture1D, 131072);
+  set(cudaDevAttrMaxTexture2DWidth, p.maxTexture2D[0], 131072);
+  set(cudaDevAttrMaxTexture2DHeight, p.maxTexture2D[1], 65536);
+  set(cudaDevAttrMaxTexture3DWidth, p.maxTexture3D[0], 16384);
+  set(cudaDevAttrMaxTexture3DHeight, p.maxTexture3D[1], 16384);
+  set(cudaDevAttrMaxTexture3DDepth, p.maxTexture3D[2], 16384);
+  return attributes;
 }
 
 struct Description {
@@ -230,38 +218,18 @@ cudaError_t cudaDeviceReset() {
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr which, int device) {
   REQUIRE(value && which > 0 && which < cudaDevAttrMax);
-  if (cudaError_t error = check_device(device)) return error;
-  *value = attribute(which);
+  CHECK(check_device(device));
+  cudaDeviceProp properties;
+  *value = fill_in(properties)[which];
   return cudaSuccess;
 }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *p, int device) {
   REQUIRE(p);
-  if (cudaError_t error = check_device(device)) return error;
+  CHECK(check_device(device));
   *p = {};
-  gpulab::property("name").text.copy(p->name, sizeof p->name - 1);
-  p->totalGlobalMem = property("memory_bytes");
-#define SET(field, name) p->field = attribute(cudaDevAttr##name)
-  SET(major, ComputeCapabilityMajor), SET(minor, ComputeCapabilityMinor), SET(warpSize, WarpSize);
-  SET(maxThreadsDim[0], MaxBlockDimX), SET(maxThreadsDim[1], MaxBlockDimY), SET(maxThreadsDim[2], MaxBlockDimZ);
-  SET(maxGridSize[0], MaxGridDimX), SET(maxGridSize[1], MaxGridDimY), SET(maxGridSize[2], MaxGridDimZ);
-  SET(maxThreadsPerBlock, MaxThreadsPerBlock), SET(multiProcessorCount, MultiProcessorCount);
-  SET(maxThreadsPerMultiProcessor, MaxThreadsPerMultiProcessor),
-      SET(maxBlocksPerMultiProcessor, MaxBlocksPerMultiprocessor);
-  SET(sharedMemPerBlock, MaxSharedMemoryPerBlock), SET(sharedMemPerBlockOptin, MaxSharedMemoryPerBlockOptin);
-  SET(sharedMemPerMultiprocessor, MaxSharedMemoryPerMultiprocessor),
-      SET(reservedSharedMemPerBlock, ReservedSharedMemoryPerBlock);
-  SET(regsPerBlock, MaxRegistersPerBlock), SET(regsPerMultiprocessor, MaxRegistersPerMultiprocessor);
-  SET(totalConstMem, TotalConstantMemory), SET(memoryBusWidth, GlobalMemoryBusWidth), SET(l2CacheSize, L2CacheSize);
-  SET(memPitch, MaxPitch), SET(textureAlignment, TextureAlignment), SET(texturePitchAlignment, TexturePitchAlignment);
-  SET(maxTexture1D, MaxTexture1DWidth), SET(maxTexture2D[0], MaxTexture2DWidth),
-      SET(maxTexture2D[1], MaxTexture2DHeight);
-  SET(maxTexture3D[0], MaxTexture3DWidth), SET(maxTexture3D[1], MaxTexture3DHeight),
-      SET(maxTexture3D[2], MaxTexture3DDepth);
-  SET(managedMemory, ManagedMemory), SET(concurrentManagedAccess, ConcurrentManagedAccess),
-      SET(unifiedAddressing, UnifiedAddressing);
-  SET(canMapHostMemory, CanMapHostMemory), SET(cooperativeLaunch, CooperativeLaunch);
-  SET(concurrentKernels, ConcurrentKernels), SET(asyncEngineCount, AsyncEngineCount);
-  SET(memoryPoolsSupported, MemoryPoolsSupported), SET(hostRegisterSupported, HostRegisterSupported);
+  gpulab::device_name().copy(p->name, sizeof p->name - 1);
+  p->totalGlobalMem = figure("memory_bytes");
+  fill_in(*p);
   return cudaSuccess;
 }
 }

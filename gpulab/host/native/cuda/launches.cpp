@@ -24,11 +24,11 @@ cudaError_t describe(Kernel **out, const void *kernel) {
   return report(known.sizes.empty() ? Status::not_found : Status::ok);
 }
 uint64_t resident_blocks(const Kernel &kernel, uint64_t threads, size_t shared) {
-  if (threads > property("max_threads_per_block")) return 0;
-  shared += kernel.sizes[0] + property("reserved_shared_per_block");
-  return std::min({property("max_blocks_per_multiprocessor"),
-                   property("max_threads_per_multiprocessor") / ((threads + 31) / 32 * 32),
-                   property("shared_per_multiprocessor") / std::max<size_t>(shared, 1)});
+  if (threads > figure("max_threads_per_block")) return 0;
+  shared += kernel.sizes[0] + figure("reserved_shared_per_block");
+  return std::min({figure("max_blocks_per_multiprocessor"),
+                   figure("max_threads_per_multiprocessor") / ((threads + 31) / 32 * 32),
+                   figure("shared_per_multiprocessor") / std::max<size_t>(shared, 1)});
 }
 uint64_t volume(dim3 sizes) { return uint64_t(sizes.x) * sizes.y * sizes.z; }
 cudaError_t launch(const void *kernel, dim3 grid, dim3 block, void **values, size_t shared, cudaStream_t stream,
@@ -82,7 +82,7 @@ cudaError_t runtime::launching(Work *out, const void *kernel, dim3 grid, dim3 bl
                       " bytes of shared memory. The limit is 49152, unless cudaFuncSetAttribute raises it.",
                   Finding::failed_launch);
   if (cooperative && volume(block))
-    if (uint64_t most = resident_blocks(*known, volume(block), shared) * property("multiprocessors");
+    if (uint64_t most = resident_blocks(*known, volume(block), shared) * figure("multiprocessors");
         most && volume(grid) > most)
       return refuse(cudaErrorCooperativeLaunchTooLarge,
                     "The launch failed, so the kernel did not run. All blocks of a cooperative launch must be on the "
@@ -181,7 +181,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
     REQUIRE(value >= -1 && value <= 100);
     known->carveout = value;
   } else if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
-    if (uint64_t most = property("max_shared_per_block_optin") - known->sizes[0]; uint64_t(value) > most)
+    if (uint64_t most = figure("max_shared_per_block_optin") - known->sizes[0]; uint64_t(value) > most)
       return refuse(cudaErrorInvalidValue, "This kernel can have at most " + std::to_string(most) +
                                                " bytes of dynamic shared memory on the simulator.");
     known->allowed_shared = value;
@@ -201,7 +201,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
   attributes->sharedSizeBytes = known->sizes[0];
   attributes->maxDynamicSharedSizeBytes = known->allowed_shared ?: default_shared - known->sizes[0];
   attributes->preferredShmemCarveout = known->carveout;
-  attributes->maxThreadsPerBlock = property("max_threads_per_block");
+  attributes->maxThreadsPerBlock = figure("max_threads_per_block");
   attributes->ptxVersion = attributes->binaryVersion = 80;
   return cudaSuccess;
 }

@@ -170,7 +170,7 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
 }
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
   ENTER;
-  *free = property("free_memory_bytes"), *total = property("memory_bytes");
+  *free = figure("free_memory_bytes"), *total = figure("memory_bytes");
   return cudaSuccess;
 }
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {

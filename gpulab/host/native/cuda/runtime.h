@@ -17,6 +17,7 @@
 
 namespace runtime {
 using gpulab::Direction;
+using gpulab::figure;
 using gpulab::Finding;
 using gpulab::Memory;
 using gpulab::On;
@@ -93,11 +94,6 @@ inline cudaError_t synchronize() {
   s.printed.clear();
   if (s.fault) s.sticky = s.fault;
   return report(s.sticky);
-}
-
-inline uint64_t property(const char *name, size_t axis = 0) {
-  gpulab::Words words = gpulab::property(name).words;
-  return axis < words.size() ? words[axis] : 0;
 }
 
 Variable *variable(const void *symbol);

@@ -70,7 +70,7 @@ FORWARD(cuProfilerStop(), IN_CONTEXT, cudaSuccess)
 
 ANSWER(cuDeviceGetCount(int *out), INITIALIZED, out, 1)
 ANSWER(cuDeviceGet(CUdevice *out, int ordinal), ON_DEVICE(ordinal), out, 0)
-ANSWER(cuDeviceTotalMem(size_t *out, CUdevice device), ON_DEVICE(device), out, runtime::property("memory_bytes"))
+ANSWER(cuDeviceTotalMem(size_t *out, CUdevice device), ON_DEVICE(device), out, gpulab::figure("memory_bytes"))
 ANSWER(cuDeviceGetUuid_v2(CUuuid *out, CUdevice device), ON_DEVICE(device), out, CUuuid{})
 CUresult cuDeviceGetAttribute(int *out, CUdevice_attribute attribute, CUdevice device) {
   BEGIN(ON_DEVICE(device));
@@ -84,7 +84,7 @@ FORWARD(cuDeviceGetP2PAttribute(int *, CUdevice_P2PAttribute, CUdevice device, C
         cudaDeviceEnablePeerAccess(0, 0))
 CUresult cuDeviceGetName(char *out, int room, CUdevice device) {
   BEGIN(ON_DEVICE(device));
-  return copy_text(out, room, gpulab::property("name").text);
+  return copy_text(out, room, gpulab::device_name());
 }
 CUresult cuDeviceGetPCIBusId(char *out, int room, CUdevice device) {
   BEGIN(ON_DEVICE(device));

@@ -117,8 +117,8 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *grid, int *block, CUfunction func
   NEED(grid && block && limit >= 0);
   int most, best = 0;
   TRY(cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function));
-  int full = runtime::property("max_threads_per_multiprocessor"),
-      multiprocessors = runtime::property("multiprocessors");
+  int full = gpulab::figure("max_threads_per_multiprocessor"),
+      multiprocessors = gpulab::figure("multiprocessors");
   *grid = *block = 0;
   for (int threads = limit ? std::min(limit, most) : most; threads > 0 && best < full;
        threads = (threads - 1) / 32 * 32) {

@@ -66,7 +66,7 @@ cl_mem make_memory(cl_context context, cl_mem_flags flags, size_t row, size_t ro
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *) {
   valid(context);
-  size_t most = limit("memory_bytes") / 4;
+  size_t most = figure("memory_bytes") / 4;
   REQUIRE(size && size <= most, CL_INVALID_BUFFER_SIZE,
           "A buffer has from 1 to " + number(most) + " bytes, and this one would have " + number(size) + ".");
   return make_memory(context, flags, size, 1, host, size);

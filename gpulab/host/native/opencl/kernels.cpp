@@ -90,7 +90,7 @@ std::vector<Argument> checked_arguments(cl_kernel kernel) {
     if (memory) {
       REQUIRE(memory->references, CL_INVALID_MEM_OBJECT, it() + " is a memory object that was already released.");
       REQUIRE(kernel->signature->parameters[values.size()].kind != Parameter::constant ||
-                  memory->size <= limit("constant_memory_bytes"),
+                  memory->size <= figure("constant_memory_bytes"),
               CL_OUT_OF_RESOURCES, it() + " is too large for constant memory. Declare it `global const`.");
       if (std::any_of(memory->mappings.begin(), memory->mappings.end(), [](auto &each) { return each.writes; }))
         explain(Finding::invalid_call, it() +
@@ -99,9 +99,9 @@ std::vector<Argument> checked_arguments(cl_kernel kernel) {
     }
     values.push_back(value);
   }
-  REQUIRE(local_bytes(kernel) <= limit("max_shared_per_block"), CL_OUT_OF_RESOURCES,
+  REQUIRE(local_bytes(kernel) <= figure("max_shared_per_block"), CL_OUT_OF_RESOURCES,
           "A work-group would have " + number(local_bytes(kernel)) + " bytes of local memory, and the most is " +
-              number(limit("max_shared_per_block")) + ".");
+              number(figure("max_shared_per_block")) + ".");
   return values;
 }
 
@@ -117,13 +117,13 @@ Dim3 group_size(cl_kernel kernel, cl_uint axes, const Dim3 &global, const size_t
     group[axis] = local ? local[axis] : required[0] ? required[axis] : USUAL[axes - 1][axis];
     while (!local && !required[0] && global[axis] % group[axis]) --group[axis];
   }
-  size_t items = group[0] * group[1] * group[2], most = limit("max_threads_per_block");
+  size_t items = group[0] * group[1] * group[2], most = figure("max_threads_per_block");
   REQUIRE(
       items && items <= most, CL_INVALID_WORK_GROUP_SIZE,
       "A work-group has from 1 to " + number(most) + " work-items, and the local size is " + shown(group, axes) + ".");
   for (cl_uint axis = 0; axis < 3; ++axis) {
-    REQUIRE(group[axis] <= limit("max_block", axis), CL_INVALID_WORK_ITEM_SIZE,
-            "Dimension " + number(axis) + " of a work-group is at most " + number(limit("max_block", axis)) + ".");
+    REQUIRE(group[axis] <= figure("max_block", axis), CL_INVALID_WORK_ITEM_SIZE,
+            "Dimension " + number(axis) + " of a work-group is at most " + number(figure("max_block", axis)) + ".");
     REQUIRE(!required[0] || group[axis] == required[axis], CL_INVALID_WORK_GROUP_SIZE,
             "The local size differs from the kernel's reqd_work_group_size.");
     REQUIRE(global[axis] % group[axis] == 0, CL_INVALID_WORK_GROUP_SIZE,
@@ -204,9 +204,9 @@ void clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_work_gro
   const auto &required = valid(kernel)->signature->required_size;
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-      return answer(size_t(required[0] ? required[0] * required[1] * required[2] : limit("max_threads_per_block")));
+      return answer(size_t(required[0] ? required[0] * required[1] * required[2] : figure("max_threads_per_block")));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return answer(required);
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t(limit("warp_size")));
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t(figure("warp_size")));
     case CL_KERNEL_LOCAL_MEM_SIZE: return answer(cl_ulong(local_bytes(kernel)));
     case CL_KERNEL_PRIVATE_MEM_SIZE: return answer(cl_ulong(0));
     default: answer.unknown();

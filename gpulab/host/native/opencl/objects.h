@@ -185,8 +185,6 @@ namespace gpulab::opencl {
 constexpr size_t MAX_IMAGE_SIDE = 16384, BUFFER_ALIGNMENT = 512;  // in pixels; in bytes
 
 cl_device_id the_device();
-uint64_t limit(const char *name, size_t axis = 0);  // a property of the simulator
-
 bool is_python();
 cl_program built(cl_program program);
 std::string kernel_names(cl_program program, const char *between);

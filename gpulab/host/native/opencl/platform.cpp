@@ -1,6 +1,4 @@
 // The platform, its one device, and contexts.
-#include <map>
-
 #include "objects.h"
 
 namespace gpulab::opencl {
@@ -23,11 +21,6 @@ cl_platform_id the_platform() {
 cl_device_id the_device() {
   static const cl_device_id device = make<_cl_device_id>();
   return device;
-}
-uint64_t limit(const char *name, size_t axis) {
-  static auto &known = *new std::map<std::string, Words>;
-  if (!known.count(name)) known[name] = property(name).words;
-  return known[name][axis];
 }
 
 cl_name_version named(const char *name, cl_version version) {
@@ -86,7 +79,7 @@ void clGetDeviceInfo(cl_device_id device, cl_device_info name, QUERY) {
   const cl_device_fp_config ieee =
       CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
   switch (name) {
-    case CL_DEVICE_NAME: return answer(property("name").text);
+    case CL_DEVICE_NAME: return answer(device_name());
     case CL_DEVICE_VENDOR: return answer("gpulab");
     case CL_DEVICE_TYPE: return answer(cl_device_type(CL_DEVICE_TYPE_GPU));
     case CL_DEVICE_PLATFORM: return answer(the_platform());
@@ -100,24 +93,24 @@ void clGetDeviceInfo(cl_device_id device, cl_device_info name, QUERY) {
     case CL_DEVICE_EXTENSIONS: return answer_extensions(answer, false);
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer_extensions(answer, true);
 
-    case CL_DEVICE_MAX_COMPUTE_UNITS: return answer(cl_uint(limit("multiprocessors")));
+    case CL_DEVICE_MAX_COMPUTE_UNITS: return answer(cl_uint(figure("multiprocessors")));
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer(cl_uint(1000));
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return answer(cl_uint(3));
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-      return answer(std::array<size_t, 3>{limit("max_block", 0), limit("max_block", 1), limit("max_block", 2)});
-    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer(size_t(limit("max_threads_per_block")));
-    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t(limit("warp_size")));
+      return answer(std::array<size_t, 3>{figure("max_block", 0), figure("max_block", 1), figure("max_block", 2)});
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE: return answer(size_t(figure("max_threads_per_block")));
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t(figure("warp_size")));
     case CL_DEVICE_MAX_PARAMETER_SIZE: return answer(size_t(4096));
     case CL_DEVICE_PRINTF_BUFFER_SIZE:  // PyOpenCL leaves too little room for it, through no fault of a script's
       return to && room < sizeof(size_t) ? answer.unknown() : answer(size_t(1) << 20);
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer(size_t(1000));
 
     case CL_DEVICE_ADDRESS_BITS: return answer(cl_uint(64));
-    case CL_DEVICE_GLOBAL_MEM_SIZE: return answer(cl_ulong(limit("memory_bytes")));
-    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return answer(cl_ulong(limit("memory_bytes") / 4));
-    case CL_DEVICE_LOCAL_MEM_SIZE: return answer(cl_ulong(limit("max_shared_per_block")));
+    case CL_DEVICE_GLOBAL_MEM_SIZE: return answer(cl_ulong(figure("memory_bytes")));
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE: return answer(cl_ulong(figure("memory_bytes") / 4));
+    case CL_DEVICE_LOCAL_MEM_SIZE: return answer(cl_ulong(figure("max_shared_per_block")));
     case CL_DEVICE_LOCAL_MEM_TYPE: return answer(cl_device_local_mem_type(CL_LOCAL));
-    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer(cl_ulong(limit("constant_memory_bytes")));
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer(cl_ulong(figure("constant_memory_bytes")));
     case CL_DEVICE_MAX_CONSTANT_ARGS:
     case CL_DEVICE_MAX_WRITE_IMAGE_ARGS: return answer(cl_uint(8));
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return answer(cl_uint(8 * BUFFER_ALIGNMENT));

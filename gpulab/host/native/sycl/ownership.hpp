@@ -73,7 +73,7 @@ Buffers *buffers() {
   static Buffers *const all = [] {
     gpulab::Hold hold;
     bool is_simulated = gpulab::channel() >= 0 && !std::getenv("GPULAB_SYCL_GPU");  // a function has a channel there too
-    if (!is_simulated || !gpulab::property("tracing").words.at(0)) return (Buffers *)nullptr;
+    if (!is_simulated || !gpulab::figure("tracing")) return (Buffers *)nullptr;
     gpulab::detail::watched();
     return static_cast<Buffers *>(gpulab::watch::state.extra = new Buffers);
   }();

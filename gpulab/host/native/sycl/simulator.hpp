@@ -1,7 +1,6 @@
 // The back end for gpulab's simulator. The server explains each refusal.
 #pragma once
 #include <chrono>
-#include <map>
 
 #include "bridge.hpp"
 
@@ -10,7 +9,6 @@ class Simulator : public Backend {
   // In the order of gpulab::Memory.
   static constexpr ur_usm_type_t kinds[] = {UR_USM_TYPE_UNKNOWN, UR_USM_TYPE_DEVICE, UR_USM_TYPE_SHARED,
                                             UR_USM_TYPE_HOST};
-  std::map<std::string, gpulab::Words> facts;
   On on;  // of the command that is being given
   bool has_work = false;
 
@@ -32,13 +30,8 @@ class Simulator : public Backend {
   static gpulab::Words checked(const gpulab::Reply &reply) { return check(reply.status), reply.words; }
 
  public:
-  uint64_t number(const std::string &name, unsigned axis) override {
-    if (!facts.count(name) || name == "free_memory_bytes") facts[name] = gpulab::property(name).words;
-    return axis < facts[name].size() ? facts[name][axis] : 0;
-  }
-  std::string text(const std::string &name) override {
-    return name == "vendor" ? "gpulab" : gpulab::property(name).text;
-  }
+  uint64_t number(const std::string &name, unsigned axis) override { return gpulab::figure(name, axis); }
+  std::string text(const std::string &name) override { return name == "vendor" ? "gpulab" : gpulab::device_name(); }
 
   void *allocate(size_t size, ur_usm_type_t kind) override {
     void *start = nullptr;
