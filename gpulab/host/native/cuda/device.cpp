@@ -62,63 +62,77 @@ std::map<cudaDeviceAttr, int> fill_in(cudaDeviceProp &p) {
   return attributes;
 }
 
-struct Description {
-  cudaError_t error;
-  const char *name, *text;
+#define RUNTIMES(error, text) {error, #error, text}
+#define SHARED(error, drivers, text) {error, #error, text, "CUDA_ERROR_" #drivers}
+constexpr ErrorWords error_words[] = {
+    {cudaSuccess, "cudaSuccess", "no error", "CUDA_SUCCESS"},
+    SHARED(cudaErrorInvalidValue, INVALID_VALUE, "invalid argument"),
+    SHARED(cudaErrorMemoryAllocation, OUT_OF_MEMORY, "out of memory"),
+    SHARED(cudaErrorInitializationError, NOT_INITIALIZED, "initialization error"),
+    SHARED(cudaErrorCudartUnloading, DEINITIALIZED, "driver shutting down"),
+    SHARED(cudaErrorDevicesUnavailable, DEVICE_UNAVAILABLE, "CUDA-capable device(s) is/are busy or unavailable"),
+    SHARED(cudaErrorNoDevice, NO_DEVICE, "no CUDA-capable device is detected"),
+    SHARED(cudaErrorInvalidDevice, INVALID_DEVICE, "invalid device ordinal"),
+    SHARED(cudaErrorInvalidKernelImage, INVALID_IMAGE, "device kernel image is invalid"),
+    SHARED(cudaErrorDeviceUninitialized, INVALID_CONTEXT, "invalid device context"),
+    SHARED(cudaErrorNoKernelImageForDevice, NO_BINARY_FOR_GPU,
+           "no kernel image is available for execution on the device"),
+    SHARED(cudaErrorInvalidPtx, INVALID_PTX, "a PTX JIT compilation failed"),
+    SHARED(cudaErrorUnsupportedPtxVersion, UNSUPPORTED_PTX_VERSION,
+           "the provided PTX was compiled with an unsupported toolchain."),
+    SHARED(cudaErrorFileNotFound, FILE_NOT_FOUND, "file not found"),
+    SHARED(cudaErrorInvalidResourceHandle, INVALID_HANDLE, "invalid resource handle"),
+    SHARED(cudaErrorIllegalState, ILLEGAL_STATE, "the operation cannot be performed in the present state"),
+    SHARED(cudaErrorSymbolNotFound, NOT_FOUND, "named symbol not found"),
+    SHARED(cudaErrorNotReady, NOT_READY, "device not ready"),
+    SHARED(cudaErrorIllegalAddress, ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
+    SHARED(cudaErrorLaunchOutOfResources, LAUNCH_OUT_OF_RESOURCES, "too many resources requested for launch"),
+    SHARED(cudaErrorContextIsDestroyed, CONTEXT_IS_DESTROYED, "context is destroyed"),
+    SHARED(cudaErrorAssert, ASSERT, "device-side assert triggered"),
+    SHARED(cudaErrorHostMemoryAlreadyRegistered, HOST_MEMORY_ALREADY_REGISTERED,
+           "part or all of the requested memory range is already mapped"),
+    SHARED(cudaErrorHostMemoryNotRegistered, HOST_MEMORY_NOT_REGISTERED,
+           "pointer does not correspond to a registered memory region"),
+    SHARED(cudaErrorMisalignedAddress, MISALIGNED_ADDRESS, "misaligned address"),
+    SHARED(cudaErrorLaunchFailure, LAUNCH_FAILED, "unspecified launch failure"),
+    SHARED(cudaErrorCooperativeLaunchTooLarge, COOPERATIVE_LAUNCH_TOO_LARGE, "too many blocks in cooperative launch"),
+    SHARED(cudaErrorNotSupported, NOT_SUPPORTED, "operation not supported"),
+    SHARED(cudaErrorStreamCaptureUnsupported, STREAM_CAPTURE_UNSUPPORTED,
+           "operation not permitted when stream is capturing"),
+    SHARED(cudaErrorStreamCaptureInvalidated, STREAM_CAPTURE_INVALIDATED,
+           "operation failed due to a previous error during capture"),
+    SHARED(cudaErrorStreamCaptureUnmatched, STREAM_CAPTURE_UNMATCHED, "the capture was not initiated in this stream"),
+    SHARED(cudaErrorStreamCaptureUnjoined, STREAM_CAPTURE_UNJOINED, "capturing stream has unjoined work"),
+    SHARED(cudaErrorStreamCaptureIsolation, STREAM_CAPTURE_ISOLATION,
+           "dependency created on uncaptured work in another stream"),
+    SHARED(cudaErrorStreamCaptureImplicit, STREAM_CAPTURE_IMPLICIT,
+           "operation would make the legacy stream depend on a capturing blocking stream"),
+    SHARED(cudaErrorCapturedEvent, CAPTURED_EVENT,
+           "operation not permitted on an event last recorded in a capturing stream"),
+    SHARED(cudaErrorGraphExecUpdateFailure, GRAPH_EXEC_UPDATE_FAILURE,
+           "the graph update was not performed because it included changes which violated constraints specific to "
+           "instantiated graph update"),
+    SHARED(cudaErrorUnknown, UNKNOWN, "unknown error"),
+    RUNTIMES(cudaErrorInvalidConfiguration, "invalid configuration argument"),
+    RUNTIMES(cudaErrorInvalidPitchValue, "invalid pitch argument"),
+    RUNTIMES(cudaErrorInvalidSymbol, "invalid device symbol"),
+    RUNTIMES(cudaErrorInvalidDevicePointer, "invalid device pointer"),
+    RUNTIMES(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor"),
+    RUNTIMES(cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"),
+    RUNTIMES(cudaErrorMissingConfiguration, "__global__ function call is not configured"),
+    RUNTIMES(cudaErrorInvalidDeviceFunction, "invalid device function"),
 };
-#define DESCRIBE(error, text) {error, #error, text}
-constexpr Description descriptions[] = {
-    DESCRIBE(cudaSuccess, "no error"),
-    DESCRIBE(cudaErrorInvalidValue, "invalid argument"),
-    DESCRIBE(cudaErrorMemoryAllocation, "out of memory"),
-    DESCRIBE(cudaErrorInitializationError, "initialization error"),
-    DESCRIBE(cudaErrorInvalidConfiguration, "invalid configuration argument"),
-    DESCRIBE(cudaErrorInvalidPitchValue, "invalid pitch argument"),
-    DESCRIBE(cudaErrorInvalidSymbol, "invalid device symbol"),
-    DESCRIBE(cudaErrorInvalidDevicePointer, "invalid device pointer"),
-    DESCRIBE(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor"),
-    DESCRIBE(cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"),
-    DESCRIBE(cudaErrorMissingConfiguration, "__global__ function call is not configured"),
-    DESCRIBE(cudaErrorInvalidDeviceFunction, "invalid device function"),
-    DESCRIBE(cudaErrorNoDevice, "no CUDA-capable device is detected"),
-    DESCRIBE(cudaErrorInvalidDevice, "invalid device ordinal"),
-    DESCRIBE(cudaErrorInvalidResourceHandle, "invalid resource handle"),
-    DESCRIBE(cudaErrorNotReady, "device not ready"),
-    DESCRIBE(cudaErrorIllegalAddress, "an illegal memory access was encountered"),
-    DESCRIBE(cudaErrorLaunchOutOfResources, "too many resources requested for launch"),
-    DESCRIBE(cudaErrorAssert, "device-side assert triggered"),
-    DESCRIBE(cudaErrorMisalignedAddress, "misaligned address"),
-    DESCRIBE(cudaErrorLaunchFailure, "unspecified launch failure"),
-    DESCRIBE(cudaErrorNotSupported, "operation not supported"),
-    DESCRIBE(cudaErrorDevicesUnavailable, "CUDA-capable device(s) is/are busy or unavailable"),
-    DESCRIBE(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
-    DESCRIBE(cudaErrorContextIsDestroyed, "context is destroyed"),
-    DESCRIBE(cudaErrorHostMemoryAlreadyRegistered, "part or all of the requested memory range is already mapped"),
-    DESCRIBE(cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"),
-    DESCRIBE(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
-    DESCRIBE(cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"),
-    DESCRIBE(cudaErrorStreamCaptureInvalidated, "operation failed due to a previous error during capture"),
-    DESCRIBE(cudaErrorStreamCaptureUnmatched, "the capture was not initiated in this stream"),
-    DESCRIBE(cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"),
-    DESCRIBE(cudaErrorStreamCaptureIsolation, "dependency created on uncaptured work in another stream"),
-    DESCRIBE(cudaErrorStreamCaptureImplicit,
-             "operation would make the legacy stream depend on a capturing blocking stream"),
-    DESCRIBE(cudaErrorCapturedEvent, "operation not permitted on an event last recorded in a capturing stream"),
-    DESCRIBE(cudaErrorGraphExecUpdateFailure,
-             "the graph update was not performed because it included changes which violated constraints specific to "
-             "instantiated graph update"),
-    DESCRIBE(cudaErrorUnknown, "unknown error"),
-};
-Description description(cudaError_t error) {
-  for (const Description &known : descriptions)
+}  // namespace
+
+ErrorWords runtime::words_for(cudaError_t error) {
+  for (const ErrorWords &known : error_words)
     if (known.error == error) return known;
   return {error, "unrecognized error code", "unrecognized error code"};
 }
-}  // namespace
 
 extern "C" {
-const char *cudaGetErrorName(cudaError_t error) { return description(error).name; }
-const char *cudaGetErrorString(cudaError_t error) { return description(error).text; }
+const char *cudaGetErrorName(cudaError_t error) { return words_for(error).name; }
+const char *cudaGetErrorString(cudaError_t error) { return words_for(error).text; }
 cudaError_t cudaPeekAtLastError() {
   LOCK;
   state().unchecked_launch = false;

@@ -72,6 +72,13 @@ inline State &state() {
 inline thread_local cudaError_t last_error = cudaSuccess;
 inline thread_local bool was_called = false;  // for the driver, which then makes the primary context current
 
+struct ErrorWords {
+  cudaError_t error;
+  const char *name, *text;
+  const char *drivers_name = nullptr;  // if the driver has this error too
+};
+ErrorWords words_for(cudaError_t error);
+
 inline cudaError_t report(cudaError_t error) { return error ? last_error = error : error; }
 inline cudaError_t report(Status status) {
   constexpr cudaError_t codes[] = {
