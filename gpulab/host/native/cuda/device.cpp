@@ -222,7 +222,7 @@ cudaError_t cudaDeviceReset() {
   synchronize();
   forget_streams_and_events();
   while (!s.registered.empty()) forget_registered(s.registered.begin()->first);
-  for (auto [pointer, kind] : s.allocations) gpulab::release(pointer, kind);
+  for (auto [pointer, _] : s.allocations) gpulab::release(pointer);
   s.allocations.clear();
   hints = {};
   // A process that has faulted cannot have the GPU again.

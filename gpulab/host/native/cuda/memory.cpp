@@ -10,7 +10,7 @@ cudaError_t obtain(void **out, size_t size, Memory kind, size_t pitch = 0, size_
   if (!in_stream) CHECK(forbid_in_capture("Allocating memory"));
   if (!size) return *out = nullptr, cudaSuccess;
   Status status = gpulab::allocate(out, size, kind, pitch, width);
-  if (status == Status::ok) state().allocations[*out] = kind;
+  if (status == Status::ok) state().allocations[*out] = {kind};
   return report(status);
 }
 cudaError_t give_back(void *pointer, Memory kind) {

@@ -54,10 +54,15 @@ struct Registered {
   char *mirror = nullptr;
 };
 
+struct Allocation {
+  Memory kind;
+  void *context = nullptr;  // the driver's that it goes with
+};
+
 struct State {
   std::map<const void *, Kernel> kernels;  // by the host's stand-in for each
   std::map<const void *, Variable> variables;
-  std::map<void *, Memory> allocations;
+  std::map<void *, Allocation> allocations;
   std::map<char *, Registered, std::greater<>> registered;
   cudaError_t fault = cudaSuccess;   // of a kernel that the host has not yet waited for
   cudaError_t sticky = cudaSuccess;  // once the host has waited, every call returns it

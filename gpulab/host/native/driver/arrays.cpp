@@ -4,11 +4,6 @@
 using namespace driver;
 
 namespace {
-std::map<CUarray, CUDA_ARRAY3D_DESCRIPTOR> &descriptors() {
-  static auto *all = new std::map<CUarray, CUDA_ARRAY3D_DESCRIPTOR>;
-  return *all;
-}
-
 // The bits are 0 for a format that the runtime has no name for, which it then refuses.
 cudaChannelFormatDesc channels_of(CUarray_format format, unsigned count) {
   constexpr struct {
@@ -29,9 +24,9 @@ cudaChannelFormatDesc channels_of(CUarray_format format, unsigned count) {
   return {};
 }
 cudaChannelFormatDesc channels_of(CUarray array) {
-  auto found = descriptors().find(array);
-  return found == descriptors().end() ? cudaChannelFormatDesc{}
-                                      : channels_of(found->second.Format, found->second.NumChannels);
+  cudaChannelFormatDesc format = {};
+  cudaGetChannelDesc(&format, cudaArray_t(array));
+  return format;
 }
 
 // One end of a copy. The runtime counts an array's columns in texels, and the driver in bytes.
@@ -102,9 +97,8 @@ CUresult cuArray3DCreate(CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
   BEGIN(IN_CONTEXT);
   NEED(out && shape);
   cudaChannelFormatDesc format = channels_of(shape->Format, shape->NumChannels);
-  TRY(code(cudaMalloc3DArray((cudaArray_t *)out, &format, {shape->Width, shape->Height, shape->Depth}, shape->Flags)));
-  descriptors()[*out] = *shape;
-  return CUDA_SUCCESS;
+  cudaExtent extent{shape->Width, shape->Height, shape->Depth};
+  return code(cudaMalloc3DArray((cudaArray_t *)out, &format, extent, shape->Flags));
 }
 CUresult cuArrayCreate(CUarray *out, const CUDA_ARRAY_DESCRIPTOR *shape) {
   NEED(shape);

@@ -21,13 +21,9 @@ CUresult check_live(CUcontext context) {
 // Its memory goes with it. A kernel's fault stays with the process.
 void destroy(CUcontext context) {
   cudaDeviceSynchronize();
-  for (auto each = owners().begin(); each != owners().end();) {
-    auto [memory, owner] = *each++;
-    if (owner != context) continue;
-    gpulab::Memory kind = gpulab::find(memory).kind;
-    if (kind != gpulab::Memory::host) kind == gpulab::Memory::pinned ? cudaFreeHost(memory) : cudaFree(memory);
-    owners().erase(memory);
-  }
+  auto allocations = runtime::state().allocations;  // a copy, since freeing changes them
+  for (auto [memory, it] : allocations)
+    if (it.context == context) it.kind == gpulab::Memory::pinned ? cudaFreeHost(memory) : cudaFree(memory);
   context->users = 0;
 }
 

@@ -37,11 +37,6 @@ class Call {
 CUresult check_initialized();
 CUresult check_context();
 CUcontext current();
-// Which context each allocation goes with.
-inline std::map<void *, CUcontext> &owners() {
-  static auto *all = new std::map<void *, CUcontext>;
-  return *all;
-}
 inline CUresult check_device(CUdevice device) {
   CUresult error = check_initialized();
   return error ? error : CUresult(runtime::check_device(device));

@@ -32,11 +32,12 @@ CUresult unpack(CUfunction function, void **extra, std::string &buffer, std::vec
   for (size_t i = 0; i < layout.size(); i += 2) values.push_back(&buffer[layout[i]]);
   return CUDA_SUCCESS;
 }
+}  // namespace
 
-template <class Launch>
-CUresult launch(Launch launcher, CUfunction function, dim3 grid, dim3 block, unsigned shared, CUstream stream,
-                void **values, void **extra) {
-  BEGIN(ON_STREAM(stream));
+extern "C" {
+CUresult cuLaunchKernelEx(const CUlaunchConfig *c, CUfunction function, void **values, void **extra) {
+  NEED(c);
+  BEGIN(ON_STREAM(c->hStream));
   TRY(check_function(function));
   if ((values && extra) || (!values && !extra && !function->parameters.empty()))
     return refuse(CUDA_ERROR_INVALID_VALUE, "The launch failed: give its arguments in either kernelParams or extra.");
@@ -47,30 +48,21 @@ CUresult launch(Launch launcher, CUfunction function, dim3 grid, dim3 block, uns
     if (!values[i] || (gpulab::is_simulated(values[i]) && gpulab::find(values[i]).kind == gpulab::Memory::device))
       return refuse(CUDA_ERROR_INVALID_VALUE, "The launch failed: kernelParams[" + std::to_string(i) +
                                                   "] must be the address of the argument, as in &pointer.");
-  return code(launcher(function, grid, block, extra ? unpacked.data() : values, shared, stream));
+  dim3 grid{c->gridDimX, c->gridDimY, c->gridDimZ}, block{c->blockDimX, c->blockDimY, c->blockDimZ};
+  cudaLaunchConfig_t same{grid, block, c->sharedMemBytes, c->hStream, (cudaLaunchAttribute *)c->attrs, c->numAttrs};
+  return code(cudaLaunchKernelExC(&same, function, extra ? unpacked.data() : values));
 }
-cudaError_t (*const plain_launch)(const void *, dim3, dim3, void **, size_t, cudaStream_t) = cudaLaunchKernel;
-decltype(plain_launch) cooperative_launch = cudaLaunchCooperativeKernel;
-}  // namespace
-
-extern "C" {
 CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height,
                         unsigned depth, unsigned shared, CUstream stream, void **values, void **extra) {
-  return launch(plain_launch, function, {x, y, z}, {width, height, depth}, shared, stream, values, extra);
+  CUlaunchConfig config{x, y, z, width, height, depth, shared, stream};
+  return cuLaunchKernelEx(&config, function, values, extra);
 }
 CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned x, unsigned y, unsigned z, unsigned width,
                                    unsigned height, unsigned depth, unsigned shared, CUstream stream, void **values) {
-  return launch(cooperative_launch, function, {x, y, z}, {width, height, depth}, shared, stream, values, nullptr);
-}
-CUresult cuLaunchKernelEx(const CUlaunchConfig *c, CUfunction function, void **values, void **extra) {
-  NEED(c);
-  auto launcher = [c](CUfunction kernel, dim3 grid, dim3 block, void **values, size_t shared, CUstream stream) {
-    cudaLaunchConfig_t same{grid,       block, shared, stream, reinterpret_cast<cudaLaunchAttribute *>(c->attrs),
-                            c->numAttrs};
-    return cudaLaunchKernelExC(&same, kernel, values);
-  };
-  return launch(launcher, function, {c->gridDimX, c->gridDimY, c->gridDimZ}, {c->blockDimX, c->blockDimY, c->blockDimZ},
-                c->sharedMemBytes, c->hStream, values, extra);
+  CUlaunchAttribute attribute{CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+  attribute.value.cooperative = 1;
+  CUlaunchConfig config{x, y, z, width, height, depth, shared, stream, &attribute, 1};
+  return cuLaunchKernelEx(&config, function, values, nullptr);
 }
 
 CUresult cuFuncGetAttribute(int *out, CUfunction_attribute attribute, CUfunction function) {

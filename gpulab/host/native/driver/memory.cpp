@@ -9,12 +9,8 @@ CUresult allocate(void **out, size_t size, Allocate from_runtime) {
   BEGIN(IN_CONTEXT);
   if (!size) return refuse(CUDA_ERROR_INVALID_VALUE, "The driver does not allocate 0 bytes.");
   TRY(code(from_runtime()));
-  owners()[*out] = current();
+  if (*out) runtime::state().allocations[*out].context = current();
   return CUDA_SUCCESS;
-}
-CUresult freed(void *memory, cudaError_t error) {
-  if (!error) owners().erase(memory);
-  return code(error);
 }
 
 CUresult fill(CUdeviceptr to, size_t pitch, uint32_t value, size_t size, size_t width, size_t height, CUstream stream,
@@ -71,18 +67,9 @@ CUresult cuMemHostAlloc(void **out, size_t size, unsigned flags) {
   return allocate(out, 1, [=] { return cudaHostAlloc(out, size, flags); });
 }
 CUresult cuMemAllocHost(void **out, size_t size) { return cuMemHostAlloc(out, size, 0); }
-CUresult cuMemFree(CUdeviceptr memory) {
-  BEGIN(INITIALIZED);
-  return freed(pointer(memory), cudaFree(pointer(memory)));
-}
-CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream) {
-  BEGIN(ON_STREAM(stream));
-  return freed(pointer(memory), cudaFreeAsync(pointer(memory), stream));
-}
-CUresult cuMemFreeHost(void *memory) {
-  BEGIN(INITIALIZED);
-  return freed(memory, cudaFreeHost(memory));
-}
+FORWARD(cuMemFree(CUdeviceptr memory), INITIALIZED, cudaFree(pointer(memory)))
+FORWARD(cuMemFreeAsync(CUdeviceptr memory, CUstream stream), ON_STREAM(stream), cudaFreeAsync(pointer(memory), stream))
+FORWARD(cuMemFreeHost(void *memory), INITIALIZED, cudaFreeHost(memory))
 FORWARD(cuMemGetInfo(size_t *free, size_t *total), IN_CONTEXT, cudaMemGetInfo(free, total))
 FORWARD(cuMemHostRegister(void *memory, size_t size, unsigned flags), IN_CONTEXT, cudaHostRegister(memory, size, flags))
 FORWARD(cuMemHostUnregister(void *memory), IN_CONTEXT, cudaHostUnregister(memory))
