@@ -61,12 +61,6 @@ inline bool map(int file, uint64_t address, size_t size) {
   void *mapped = mmap(reinterpret_cast<void *>(address), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0);
   return close(file), word(mapped) == address;
 }
-inline Status release(void *pointer, Memory kind, uint64_t when, const On &on = {}) {
-  Hold hold;
-  Reply reply = call(Op::release, with({word(pointer), uint64_t(kind), when}, on));
-  if (reply.ok() && reply.words[0]) munmap(pointer, reply.words[0]);
-  return reply.status;
-}
 }  // namespace detail
 
 // Managed and pinned memory is mapped here at the address that kernels use.
@@ -79,14 +73,19 @@ inline Status allocate(void **out, size_t size, Memory kind, size_t pitch = 0, s
   return file < 0 || detail::map(file, reply.words[1], reply.words[2]) ? reply.status : Status::no_memory;
 }
 
-// The host frees it now, which races with any work on it that it has not waited for.
+enum class Freed : uint64_t {
+  now,        // by the host, which races with any work on it that it has not waited for
+  after_all,  // the host first waits for the whole device, as in cudaFree
+  later,      // once all work on it is done
+  in_queue
+};
 // With `kind`, the memory must have been allocated that way; `device` also takes managed memory.
-inline Status release(void *pointer, Memory kind = Memory::host) { return detail::release(pointer, kind, 0); }
-// The host first waits for the whole device, as in cudaFree.
-inline Status release_after_all(void *pointer, Memory kind) { return detail::release(pointer, kind, 1); }
-// It goes once all work on it is done.
-inline Status release_later(void *pointer) { return detail::release(pointer, Memory::host, 2); }
-inline Status release_on(void *pointer, const On &on) { return detail::release(pointer, Memory::device, 3, on); }
+inline Status release(void *pointer, Freed when = Freed::now, Memory kind = Memory::host, const On &on = {}) {
+  Hold hold;
+  Reply reply = detail::call(Op::release, detail::with({word(pointer), uint64_t(kind), uint64_t(when)}, on));
+  if (reply.ok() && reply.words[0]) munmap(pointer, reply.words[0]);
+  return reply.status;
+}
 
 struct Place {
   Memory kind;
@@ -105,16 +104,13 @@ inline Status copy_rows(void *to, size_t to_pitch, const void *from, size_t from
   Words words{word(to), to_pitch, word(from), from_pitch, width, height, uint64_t(direction)};
   Reply reply = detail::call(Op::copy, detail::with(words, on));
   if (!reply.ok()) return reply.status;
+  if (to_pitch == width && from_pitch == width) width *= std::exchange(height, 1);  // rows with no gaps travel as one
   auto target = static_cast<char *>(to), source = static_cast<char *>(const_cast<void *>(from));
   if (is_simulated(to) && !is_simulated(from)) detail::transfer(source, from_pitch, width, height, true);
   if (!is_simulated(to) && is_simulated(from)) detail::transfer(target, to_pitch, width, height, false);
   if (!is_simulated(to) && !is_simulated(from))
     for (size_t row = 0; row < height; ++row) std::memmove(target + row * to_pitch, source + row * from_pitch, width);
   return Status::ok;
-}
-inline Status copy(void *to, const void *from, size_t size, Direction direction = Direction::inferred,
-                   const On &on = {}) {
-  return copy_rows(to, size, from, size, size, 1, direction, on);
 }
 
 // Repeats `pattern` along each row. Ordinary host memory is refused.

@@ -23,13 +23,12 @@ struct Rows {
   std::vector<char> read() const {
     check("reads");
     std::vector<char> bytes(size());
-    if (size()) done(gpulab::copy_rows(bytes.data(), step(width), address, step(pitch), step(width), steps()));
+    if (size()) done(gpulab::copy_rows(bytes.data(), width, address, pitch, width, height));
     return bytes;
   }
   void write(const void *bytes) const {
     check("writes");
-    if (size())
-      done(gpulab::copy_rows(const_cast<void *>(address), step(pitch), bytes, step(width), step(width), steps()));
+    if (size()) done(gpulab::copy_rows(const_cast<void *>(address), pitch, bytes, width, width, height));
   }
   void check(const std::string &verb) const {
     if (!size()) return;
@@ -44,9 +43,6 @@ struct Rows {
   }
 
  private:
-  // Rows with no gaps between them travel as one.
-  size_t step(size_t bytes) const { return pitch == width ? size() : bytes; }
-  size_t steps() const { return pitch == width ? 1 : height; }
   void done(gpulab::Status status) const {
     if (status != gpulab::Status::ok) throw BadOperand{};  // the server has said why
   }

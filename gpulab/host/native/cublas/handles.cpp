@@ -22,7 +22,6 @@ static cublasStatus_t transfer(const char *name, int rows, int columns, int size
   if (call.status || !rows || !columns) return call.status;
   size_t width = size_t(rows) * size, height = columns, from_pitch = size_t(from_lead) * size,
          to_pitch = size_t(to_lead) * size;
-  if (from_pitch == width && to_pitch == width) from_pitch = to_pitch = width *= height, height = 1;
   cudaError_t error = stream
                           ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, cudaMemcpyDefault, *stream)
                           : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, height, cudaMemcpyDefault);

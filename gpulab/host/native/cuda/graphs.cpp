@@ -4,17 +4,9 @@
 using namespace runtime;
 
 namespace {
-auto &graphs() {
-  static auto *const table = new Table<cudaGraph_t, Graph>("graph", "cudaStreamEndCapture or cudaGraphCreate");
-  return *table;
-}
-auto &executables() {
-  static auto *const table = new Table<cudaGraphExec_t, Graph>("executable graph", "cudaGraphInstantiate");
-  return *table;
-}
 #define GET(table, name, handle) \
   Graph *name;                   \
-  CHECK(table().get(&name, handle, cudaErrorInvalidValue))
+  CHECK(handles().table.get(&name, handle, cudaErrorInvalidValue))
 
 // Each node after those that it follows. Those of a cycle are left out.
 std::vector<cudaGraphNode_t> sorted(const Graph &graph) {
@@ -76,7 +68,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode mo
   if (!stream->queue)
     return refuse(cudaErrorStreamCaptureUnsupported, "The default stream cannot be captured. Make one of your own.");
   if (stream->captured) return refuse(cudaErrorIllegalState, "This stream is being captured already.");
-  stream->captured = {*captures().insert(std::make_shared<Capture>(Capture{{}, handle, mode})).first, {}};
+  stream->captured = {*handles().captures.insert(std::make_shared<Capture>(Capture{{}, handle, mode})).first, {}};
   return cudaSuccess;
 }
 cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out) {
@@ -88,7 +80,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out) {
   Capture &capture = *stream->captured.capture;
   if (capture.origin != handle)
     return refuse(cudaErrorStreamCaptureUnmatched, "A capture ends in the stream that it began in.");
-  capture.is_over = true, captures().erase(stream->captured.capture);
+  capture.is_over = true, handles().captures.erase(stream->captured.capture);
   if (capture.is_spoilt) return report(cudaErrorStreamCaptureInvalidated);
   std::set<cudaGraphNode_t> joined = stream->captured.ends;
   for (auto &[_, node] : capture.graph) joined.insert(node.after.begin(), node.after.end());
@@ -96,7 +88,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t handle, cudaGraph_t *out) {
     return refuse(cudaErrorStreamCaptureUnjoined,
                   "Another stream joined this capture, and has work that this one never waits for. Record an event "
                   "there, and give it to cudaStreamWaitEvent in this stream.");
-  if (out) *out = graphs().add(std::move(capture.graph));
+  if (out) *out = handles().graphs.add(std::move(capture.graph));
   return cudaSuccess;
 }
 cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus *status) {
@@ -113,18 +105,18 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus *
 cudaError_t cudaGraphCreate(cudaGraph_t *out, unsigned flags) {
   ENTER;
   REQUIRE(out && !flags);
-  return *out = graphs().add({}), cudaSuccess;
+  return *out = handles().graphs.add({}), cudaSuccess;
 }
 cudaError_t cudaGraphClone(cudaGraph_t *out, cudaGraph_t original) {
   ENTER;
   GET(graphs, graph, original);
   REQUIRE(out);
-  return *out = graphs().add(*graph), cudaSuccess;
+  return *out = handles().graphs.add(*graph), cudaSuccess;
 }
 cudaError_t cudaGraphDestroy(cudaGraph_t handle) {
   ENTER;
   GET(graphs, graph, handle);
-  return graphs().erase(handle), cudaSuccess;
+  return handles().graphs.erase(handle), cudaSuccess;
 }
 cudaError_t cudaGraphGetNodes(cudaGraph_t handle, cudaGraphNode_t *nodes, size_t *count) {
   ENTER;
@@ -187,7 +179,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *out, cudaGraph_t handle, unsig
   GET(graphs, graph, handle);
   REQUIRE(out);
   if (sorted(*graph).size() < graph->size()) return refuse(cudaErrorInvalidValue, "This graph has a cycle.");
-  return *out = executables().add(*graph), cudaSuccess;
+  return *out = handles().executables.add(*graph), cudaSuccess;
 }
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags) {
   return cudaGraphInstantiate(out, graph, flags);
@@ -195,7 +187,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *out, cudaGraph_t grap
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t handle) {
   ENTER;
   GET(executables, graph, handle);
-  return executables().erase(handle), cudaSuccess;
+  return handles().executables.erase(handle), cudaSuccess;
 }
 cudaError_t cudaGraphUpload(cudaGraphExec_t handle, cudaStream_t) {
   ENTER;

@@ -13,14 +13,17 @@ cudaError_t obtain(void **out, size_t size, Memory kind, size_t pitch = 0, size_
   if (status == Status::ok) state().allocations[*out] = {kind};
   return report(status);
 }
+cudaError_t drop(void *pointer, gpulab::Freed when, Memory kind, const On &on = {}) {
+  Status status = gpulab::release(pointer, when, kind, on);
+  if (status == Status::ok) state().allocations.erase(pointer);
+  return report(status);
+}
 cudaError_t give_back(void *pointer, Memory kind) {
   ENTER;
   if (!pointer) return cudaSuccess;
   CHECK(forbid_in_capture("Freeing memory"));
   CHECK(synchronize());
-  Status status = gpulab::release_after_all(pointer, kind);
-  if (status == Status::ok) state().allocations.erase(pointer);
-  return report(status);
+  return drop(pointer, gpulab::Freed::after_all, kind);
 }
 cudaError_t locate(char **address, const void *symbol, size_t offset, size_t size) {
   Variable *v = variable(symbol);
@@ -145,11 +148,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
   cudaStreamCaptureStatus capture;
   CHECK(cudaStreamIsCapturing(stream, &capture));
   if (!pointer || capture) return cudaSuccess;
-  return submit(stream, [=](const On &on) {
-    Status status = gpulab::release_on(pointer, on);
-    if (status == Status::ok) state().allocations.erase(pointer);
-    return report(status);
-  });
+  return submit(stream, [=](const On &on) { return drop(pointer, gpulab::Freed::in_queue, Memory::device, on); });
 }
 cudaError_t cudaFreeHost(void *pointer) { return give_back(pointer, Memory::pinned); }
 // A pool only keeps freed memory at hand, so its settings change no result.

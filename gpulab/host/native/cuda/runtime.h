@@ -135,16 +135,13 @@ cudaMemcpy3DParms rows(void *to, size_t to_pitch, const void *from, size_t from_
                        cudaMemcpyKind kind);
 }  // namespace runtime
 
-// Each call begins with one of these. The last is for calls that wait for the device.
+// Each call begins with one of these two.
 #define LOCK         \
   gpulab::Hold hold; \
   runtime::was_called = true
 #define ENTER \
   LOCK;       \
   if (runtime::state().sticky) return runtime::report(runtime::state().sticky)
-#define ENTER_AND_WAIT \
-  LOCK;                \
-  CHECK(runtime::synchronize())
 #define CHECK(call) \
   if (cudaError_t error = (call)) return error
 #define REQUIRE(condition) \

@@ -4,10 +4,6 @@
 using namespace runtime;
 
 namespace {
-auto &events() {
-  static auto *const table = new Table<cudaEvent_t, Event>("event", "cudaEventCreate");
-  return *table;
-}
 Stream new_stream(unsigned flags) {
   return {gpulab::make_queue(flags & cudaStreamNonBlocking ? gpulab::Queue::in_order : gpulab::Queue::blocking), flags};
 }
@@ -21,15 +17,15 @@ cudaError_t find_working(Stream **out, cudaStream_t handle) {
   if ((*out)->captured)
     return spoil(*(*out)->captured.capture, cudaErrorStreamCaptureUnsupported,
                  "This stream is being captured, so nothing in it runs yet, and it cannot be waited for or asked.");
-  if (!(*out)->queue && !captures().empty())
-    for (auto &[_, other] : streams())
+  if (!(*out)->queue && !handles().captures.empty())
+    for (auto &[_, other] : handles().streams)
       if (other.captured && !(other.flags & cudaStreamNonBlocking))
         return spoil(*other.captured.capture, cudaErrorStreamCaptureImplicit,
                      "This call uses the default stream while another is being captured. Give it that stream.");
   return cudaSuccess;
 }
 cudaError_t find_recorded(Event **out, cudaEvent_t handle) {
-  CHECK(events().get(out, handle));
+  CHECK(handles().events.get(out, handle));
   if (!(*out)->captured) return cudaSuccess;
   return spoil(*(*out)->captured.capture, cudaErrorCapturedEvent,
                "This event was recorded in a capture, where it only orders the graph's work.");
@@ -42,10 +38,10 @@ cudaError_t runtime::find_stream(Stream **out, cudaStream_t handle) {
   static Stream *const legacy = new Stream{0, 0};
   if (!handle && has_own_default_stream) handle = cudaStreamPerThread;
   if (!handle || handle == cudaStreamLegacy) return *out = legacy, cudaSuccess;
-  if (handle != cudaStreamPerThread) return streams().get(out, handle);
+  if (handle != cudaStreamPerThread) return handles().streams.get(out, handle);
   thread_local cudaStream_t own = nullptr;
-  if (!streams().count(own)) own = streams().add(new_stream(0));
-  return streams().get(out, own);
+  if (!handles().streams.count(own)) own = handles().streams.add(new_stream(0));
+  return handles().streams.get(out, own);
 }
 
 cudaError_t runtime::submit(cudaStream_t handle, Work work) {
@@ -62,7 +58,7 @@ cudaError_t runtime::submit(cudaStream_t handle, Work work) {
 }
 
 cudaError_t runtime::forbid_in_capture(const char *call) {
-  for (auto &capture : captures())
+  for (auto &capture : handles().captures)
     if (capture->mode != cudaStreamCaptureModeRelaxed)
       return spoil(*capture, cudaErrorStreamCaptureUnsupported,
                    std::string(call) + " is not allowed while a stream is being captured. Do it before or after.");
@@ -70,7 +66,7 @@ cudaError_t runtime::forbid_in_capture(const char *call) {
 }
 
 void runtime::forget_streams_and_events() {
-  streams().clear(), events().clear(), captures().clear();
+  handles().streams.clear(), handles().events.clear(), handles().captures.clear();
   first_since_reset = next_handle;
 }
 
@@ -89,7 +85,7 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *out, unsigned flags) {
   ENTER;
   REQUIRE(out && flags <= cudaStreamNonBlocking);
-  return *out = streams().add(new_stream(flags)), cudaSuccess;
+  return *out = handles().streams.add(new_stream(flags)), cudaSuccess;
 }
 cudaError_t cudaStreamCreate(cudaStream_t *out) { return cudaStreamCreateWithFlags(out, 0); }
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int) {
@@ -126,7 +122,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
     return report(cudaErrorInvalidResourceHandle);
   Stream *stream;
   CHECK(find_stream(&stream, handle));
-  return streams().erase(handle), cudaSuccess;
+  return handles().streams.erase(handle), cudaSuccess;
 }
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   ENTER;
@@ -145,7 +141,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t awaited, unsign
   Stream *stream;
   Event *event;
   CHECK(find_stream(&stream, handle));
-  CHECK(events().get(&event, awaited));
+  CHECK(handles().events.get(&event, awaited));
   if (event->captured && stream->queue) {  // the stream joins the capture
     if (!stream->captured) stream->captured = {event->captured.capture, {}};
     return stream->captured.ends.insert(event->captured.ends.begin(), event->captured.ends.end()), cudaSuccess;
@@ -171,26 +167,26 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *out, unsigned flags) {
   ENTER;
   REQUIRE(out && flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
-  return *out = events().add({!(flags & cudaEventDisableTiming)}), cudaSuccess;
+  return *out = handles().events.add({!(flags & cudaEventDisableTiming)}), cudaSuccess;
 }
 cudaError_t cudaEventCreate(cudaEvent_t *out) { return cudaEventCreateWithFlags(out, 0); }
 cudaError_t cudaEventDestroy(cudaEvent_t handle) {
   ENTER;
   Event *event;
-  CHECK(events().get(&event, handle));
-  return events().erase(handle), cudaSuccess;
+  CHECK(handles().events.get(&event, handle));
+  return handles().events.erase(handle), cudaSuccess;
 }
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t handle, cudaStream_t in, unsigned flags) {
   ENTER;
   Stream *stream;
   Event *event;
-  CHECK(events().get(&event, handle));
+  CHECK(handles().events.get(&event, handle));
   CHECK(find_stream(&stream, in));
   if (stream->captured && !(flags & cudaEventRecordExternal))
     return event->captured = stream->captured, event->is_recorded = false, event->number = 0, cudaSuccess;
   return submit(in, [=](const On &on) {
     Event *event;
-    CHECK(events().get(&event, handle));
+    CHECK(handles().events.get(&event, handle));
     if (event->is_timed) gpulab::start_clock();
     return *event = {event->is_timed, true, gpulab::mark(on), 0, std::chrono::steady_clock::now()}, cudaSuccess;
   });

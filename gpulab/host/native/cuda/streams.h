@@ -66,13 +66,16 @@ struct Table : std::map<Handle, Thing> {
                                                   "crash the program. Destroy it after its last use.");
   }
 };
-inline auto &streams() {
-  static auto *const table = new Table<cudaStream_t, Stream>("stream", "cudaStreamCreate");
-  return *table;
-}
-inline std::set<std::shared_ptr<Capture>> &captures() {
-  static auto *const open = new std::set<std::shared_ptr<Capture>>;
-  return *open;
+struct Handles {
+  Table<cudaStream_t, Stream> streams{"stream", "cudaStreamCreate"};
+  Table<cudaEvent_t, Event> events{"event", "cudaEventCreate"};
+  Table<cudaGraph_t, Graph> graphs{"graph", "cudaStreamEndCapture or cudaGraphCreate"};
+  Table<cudaGraphExec_t, Graph> executables{"executable graph", "cudaGraphInstantiate"};
+  std::set<std::shared_ptr<Capture>> captures;  // that are open
+};
+inline Handles &handles() {
+  static Handles *const one = new Handles;
+  return *one;
 }
 inline thread_local bool has_own_default_stream = false;  // in this call
 cudaError_t find_stream(Stream **out, cudaStream_t handle);

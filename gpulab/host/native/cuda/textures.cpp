@@ -20,7 +20,9 @@ bool is_valid(cudaChannelFormatDesc f) {
 cudaError_t refuse_format() {
   return refuse(cudaErrorInvalidChannelDescriptor, "A texel has 1, 2 or 4 equal channels of 8, 16 or 32 bits.");
 }
-cudaError_t refuse_width() {
+cudaError_t check_width(cudaArray_const_t array, size_t x, size_t width) {
+  REQUIRE(array);
+  if (x + width <= array->pitch) return cudaSuccess;
   return refuse(cudaErrorInvalidValue, "This copy is wider than the array's rows. Its width counts bytes.");
 }
 cudaError_t as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cudaExtent extent) {
@@ -74,26 +76,22 @@ cudaError_t cudaFreeArray(cudaArray_t array) { return cudaFree(array ? array->me
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
                                 size_t height, cudaMemcpyKind kind) {
-  REQUIRE(to);
-  if (x + width > to->pitch) return refuse_width();
+  CHECK(check_width(to, x, width));
   return cudaMemcpy2D(to->memory + y * to->pitch + x, to->pitch, from, pitch, width, height, kind);
 }
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
                                      size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  REQUIRE(to);
-  if (x + width > to->pitch) return refuse_width();
+  CHECK(check_width(to, x, width));
   return cudaMemcpy2DAsync(to->memory + y * to->pitch + x, to->pitch, from, pitch, width, height, kind, stream);
 }
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
                                   size_t height, cudaMemcpyKind kind) {
-  REQUIRE(from);
-  if (x + width > from->pitch) return refuse_width();
+  CHECK(check_width(from, x, width));
   return cudaMemcpy2D(to, pitch, from->memory + y * from->pitch + x, from->pitch, width, height, kind);
 }
 cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
                                        size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  REQUIRE(from);
-  if (x + width > from->pitch) return refuse_width();
+  CHECK(check_width(from, x, width));
   return cudaMemcpy2DAsync(to, pitch, from->memory + y * from->pitch + x, from->pitch, width, height, kind, stream);
 }
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t size, cudaMemcpyKind kind) {

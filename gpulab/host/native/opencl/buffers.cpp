@@ -38,7 +38,7 @@ void check_flags(cl_mem_flags flags) {
 char *allocate_for(cl_mem memory, size_t size) {
   void *address;
   REQUIRE(allocate(&address, size, Memory::device) == Status::ok, CL_MEM_OBJECT_ALLOCATION_FAILURE, "");
-  memory->when_released.push_back([address] { after_held_commands([address] { release_later(address); }); });
+  memory->when_released.push_back([=] { after_held_commands([=] { gpulab::release(address, Freed::later); }); });
   return static_cast<char *>(address);
 }
 

@@ -39,14 +39,14 @@ class Simulator : public Backend {
     return start;
   }
   void release(void *pointer, bool by_program) override {
-    check(by_program ? gpulab::release(pointer) : gpulab::release_later(pointer));
+    check(gpulab::release(pointer, by_program ? gpulab::Freed::now : gpulab::Freed::later));
   }
   Allocation find(const void *pointer) override {
     gpulab::Place place = gpulab::find(pointer);
     return {kinds[int(place.kind)], place.start, place.size};
   }
   void copy(void *to, const void *from, size_t size) override {
-    check(gpulab::copy(to, from, size, gpulab::Direction::inferred, next_part()));
+    check(gpulab::copy_rows(to, size, from, size, size, 1, gpulab::Direction::inferred, next_part()));
   }
   void fill(void *to, const std::string &pattern, size_t size) override {
     check(gpulab::fill(to, pattern, size, next_part()));
