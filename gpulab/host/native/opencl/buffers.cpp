@@ -126,8 +126,7 @@ char *host_side(cl_mem memory) {
   return memory->host;
 }
 
-void clGetMemObjectInfo(cl_mem memory, cl_mem_info name, QUERY) {
-  ANSWER;
+void clGetMemObjectInfo(Answer answer, cl_mem memory, cl_mem_info name) {
   switch (valid(memory), name) {
     case CL_MEM_TYPE: return answer(cl_mem_object_type(memory->layout ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_BUFFER));
     case CL_MEM_FLAGS: return answer(memory->flags);
@@ -160,7 +159,7 @@ void clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
   check_host_may(buffer_in(valid(queue)->context, buffer), false);
   Work work =
       copying(line(given(host, "host pointer"), size), line(bytes_of(buffer, offset, size), size), {size, 1, 1});
-  enqueue(queue, CL_COMMAND_READ_BUFFER, blocking, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_READ_BUFFER, blocking, count, events, event, work);
 }
 
 void clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
@@ -168,7 +167,7 @@ void clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
   check_host_may(buffer_in(valid(queue)->context, buffer), true);
   Work work =
       copying(line(bytes_of(buffer, offset, size), size), line(given(host, "host pointer"), size), {size, 1, 1});
-  enqueue(queue, CL_COMMAND_WRITE_BUFFER, blocking, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_WRITE_BUFFER, blocking, count, events, event, work);
 }
 
 void clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, size_t source_offset,
@@ -176,7 +175,7 @@ void clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, s
   char *from = bytes_of(buffer_in(valid(queue)->context, source), source_offset, size);
   char *to = bytes_of(buffer_in(queue->context, target), target_offset, size);
   REQUIRE(to + size <= from || from + size <= to, CL_MEM_COPY_OVERLAP, "The source and the target overlap.");
-  enqueue(queue, CL_COMMAND_COPY_BUFFER, false, {count, events}, event,
+  enqueue(queue, CL_COMMAND_COPY_BUFFER, false, count, events, event,
           copying(line(to, size), line(from, size), {size, 1, 1}));
 }
 
@@ -186,7 +185,7 @@ void clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *patt
   REQUIRE(pattern && __builtin_popcountl(width) == 1 && width <= 128 && offset % width == 0 && size % width == 0,
           CL_INVALID_VALUE, "The pattern has 1, 2, 4 and so on to 128 bytes, and divides the offset and the size.");
   std::string bytes(static_cast<const char *>(pattern), width);
-  enqueue(queue, CL_COMMAND_FILL_BUFFER, false, {count, events}, event,
+  enqueue(queue, CL_COMMAND_FILL_BUFFER, false, count, events, event,
           [=](const On &on) { fill(to, bytes, size, on); });
 }
 
@@ -215,7 +214,7 @@ void clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool bloc
   Extent extent = extent_of(region);
   Box from = rectangle(buffer, nullptr, origin, extent, row, slice);
   Box to = rectangle(nullptr, host, host_origin, extent, host_row, host_slice);
-  enqueue(queue, CL_COMMAND_READ_BUFFER_RECT, blocking, {count, events}, event, copying(to, from, extent));
+  enqueue(queue, CL_COMMAND_READ_BUFFER_RECT, blocking, count, events, event, copying(to, from, extent));
 }
 
 void clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *origin,
@@ -225,7 +224,7 @@ void clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blo
   Extent extent = extent_of(region);
   Box to = rectangle(buffer, nullptr, origin, extent, row, slice);
   Box from = rectangle(nullptr, host, host_origin, extent, host_row, host_slice);
-  enqueue(queue, CL_COMMAND_WRITE_BUFFER_RECT, blocking, {count, events}, event, copying(to, from, extent));
+  enqueue(queue, CL_COMMAND_WRITE_BUFFER_RECT, blocking, count, events, event, copying(to, from, extent));
 }
 
 void clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target, const size_t *source_origin,
@@ -235,7 +234,7 @@ void clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem targe
   Extent extent = extent_of(region);
   Box from = rectangle(source, nullptr, source_origin, extent, source_row, source_slice);
   Box to = rectangle(target, nullptr, target_origin, extent, target_row, target_slice);
-  enqueue(queue, CL_COMMAND_COPY_BUFFER_RECT, false, {count, events}, event, copying(to, from, extent));
+  enqueue(queue, CL_COMMAND_COPY_BUFFER_RECT, false, count, events, event, copying(to, from, extent));
 }
 
 void *map(cl_command_queue queue, cl_mem memory, cl_command_type type, cl_bool blocking, cl_map_flags flags, Box host,
@@ -244,12 +243,11 @@ void *map(cl_command_queue queue, cl_mem memory, cl_command_type type, cl_bool b
   bool writes = flags != CL_MAP_READ;
   if (flags & CL_MAP_READ) check_host_may(memory, false);
   if (writes) check_host_may(memory, true);
-  Work nothing = [](const On &on) { mark(on); };
-  enqueue(queue, type, blocking, {count, events}, event,
-          flags == CL_MAP_WRITE_INVALIDATE_REGION ? nothing : copying(host, device, extent));
+  enqueue(queue, type, blocking, count, events, event,
+          flags == CL_MAP_WRITE_INVALIDATE_REGION ? mark : copying(host, device, extent));
   // The host is done with the memory when it unmaps it, so it need not wait before it frees or maps that again.
   Work back = [=](const On &on) { copy_box(device, host, extent, {on.queue, Wait::cuda_async, on.after}); };
-  memory->mappings.push_back({host.start, writes, writes ? back : nothing});
+  memory->mappings.push_back({host.start, writes, writes ? back : mark});
   return host.start;
 }
 
@@ -265,7 +263,7 @@ void clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointe
   auto &mappings = valid_in(valid(queue)->context, memory)->mappings;
   auto found = std::find_if(mappings.begin(), mappings.end(), [=](auto &each) { return each.pointer == pointer; });
   REQUIRE(found != mappings.end(), CL_INVALID_VALUE, "No map of this memory object returned that pointer.");
-  enqueue(queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, {count, events}, event, found->unmap);
+  enqueue(queue, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, events, event, found->unmap);
   mappings.erase(found);
 }
 
@@ -273,6 +271,6 @@ void clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint many, const cl_m
                                 EVENTS) {
   REQUIRE(valid(queue) && many && objects, CL_INVALID_VALUE, "The list of memory objects is empty.");
   for (cl_uint i = 0; i < many; ++i) valid_in(queue->context, objects[i]);
-  enqueue(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, false, {count, events}, event, [](const On &on) { mark(on); });
+  enqueue(queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, false, count, events, event, mark);
 }
 }  // namespace gpulab::opencl

@@ -65,8 +65,7 @@ cl_mem image_in(cl_context context, cl_mem memory) {
   return memory;
 }
 
-void clGetImageInfo(cl_mem image, cl_image_info name, QUERY) {
-  ANSWER;
+void clGetImageInfo(Answer answer, cl_mem image, cl_image_info name) {
   switch (image_in(valid(image)->context, image), name) {
     case CL_IMAGE_FORMAT: return answer(image->format);
     case CL_IMAGE_ELEMENT_SIZE: return answer(image->pixel_bytes);
@@ -103,7 +102,7 @@ void clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking, 
   auto [box, extent] = pixels_of(queue, image, origin, region);
   check_host_may(image, false);
   Work work = copying(rectangle(nullptr, host, CORNER, extent, pitch, 0), box, extent);
-  enqueue(queue, CL_COMMAND_READ_IMAGE, blocking, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_READ_IMAGE, blocking, count, events, event, work);
 }
 
 void clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t *origin,
@@ -111,7 +110,7 @@ void clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
   auto [box, extent] = pixels_of(queue, image, origin, region);
   check_host_may(image, true);
   Work work = copying(box, rectangle(nullptr, host, CORNER, extent, pitch, 0), extent);
-  enqueue(queue, CL_COMMAND_WRITE_IMAGE, blocking, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_WRITE_IMAGE, blocking, count, events, event, work);
 }
 
 void clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target, const size_t *source_origin,
@@ -119,7 +118,7 @@ void clEnqueueCopyImage(cl_command_queue queue, cl_mem source, cl_mem target, co
   Pixels from = pixels_of(queue, source, source_origin, region), to = pixels_of(queue, target, target_origin, region);
   REQUIRE(!std::memcmp(&source->format, &target->format, sizeof source->format), CL_IMAGE_FORMAT_MISMATCH,
           "The two images have different formats.");
-  enqueue(queue, CL_COMMAND_COPY_IMAGE, false, {count, events}, event, copying(to.box, from.box, to.extent));
+  enqueue(queue, CL_COMMAND_COPY_IMAGE, false, count, events, event, copying(to.box, from.box, to.extent));
 }
 
 Box packed(cl_command_queue queue, cl_mem buffer, size_t offset, Extent extent) {
@@ -129,13 +128,13 @@ void clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buf
                                 const size_t *region, size_t offset, EVENTS) {
   auto [box, extent] = pixels_of(queue, image, origin, region);
   Work work = copying(packed(queue, buffer, offset, extent), box, extent);
-  enqueue(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, false, count, events, event, work);
 }
 void clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
                                 const size_t *origin, const size_t *region, EVENTS) {
   auto [box, extent] = pixels_of(queue, image, origin, region);
   Work work = copying(box, packed(queue, buffer, offset, extent), extent);
-  enqueue(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false, {count, events}, event, work);
+  enqueue(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, false, count, events, event, work);
 }
 
 // A colour is four floats or four 32-bit integers.
@@ -153,7 +152,7 @@ void clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour
                         const size_t *region, EVENTS) {
   Pixels to = pixels_of(queue, image, origin, region);
   std::string pixel = pixel_of(image, colour);
-  enqueue(queue, CL_COMMAND_FILL_IMAGE, false, {count, events}, event,
+  enqueue(queue, CL_COMMAND_FILL_IMAGE, false, count, events, event,
           [=](const On &on) { fill_rows(to.box.start, to.box.row_pitch, pixel, to.extent[0], to.extent[1], on); });
 }
 
@@ -194,8 +193,7 @@ uint64_t flags_of(cl_sampler sampler) {
          0x10 << (sampler->filter - CL_FILTER_NEAREST);
 }
 
-void clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, QUERY) {
-  ANSWER;
+void clGetSamplerInfo(Answer answer, cl_sampler sampler, cl_sampler_info name) {
   switch (valid(sampler), name) {
     case CL_SAMPLER_REFERENCE_COUNT: return answer(sampler->references);
     case CL_SAMPLER_CONTEXT: return answer(sampler->context);

@@ -146,7 +146,7 @@ void clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint ax
   for (int axis = 0; axis < 3; ++axis) grid[axis] = global[axis] / group[axis];
   uint64_t program = kernel->program->module;
   std::string name = kernel->signature->name;
-  enqueue(queue, CL_COMMAND_NDRANGE_KERNEL, false, {count, events}, event, [=](const On &on) {
+  enqueue(queue, CL_COMMAND_NDRANGE_KERNEL, false, count, events, event, [=](const On &on) {
     if (!grid[0] || !grid[1] || !grid[2]) return void(mark(on));
     // The ordinary build has no offset, and counts its dimensions by their sizes.
     bool is_ordinary = offset == Dim3{} && (axes == 1 || global[axes - 1] > 1);
@@ -164,8 +164,7 @@ void clEnqueueTask(cl_command_queue queue, cl_kernel kernel, EVENTS) {
   opencl::clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, &one, count, events, event);
 }
 
-void clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, QUERY) {
-  ANSWER;
+void clGetKernelInfo(Answer answer, cl_kernel kernel, cl_kernel_info name) {
   switch (valid(kernel), name) {
     case CL_KERNEL_FUNCTION_NAME: return answer(kernel->signature->name);
     case CL_KERNEL_NUM_ARGS: return answer(cl_uint(kernel->arguments.size()));
@@ -177,8 +176,7 @@ void clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, QUERY) {
   }
 }
 
-void clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, QUERY) {
-  ANSWER;
+void clGetKernelArgInfo(Answer answer, cl_kernel kernel, cl_uint index, cl_kernel_arg_info name) {
   REQUIRE(index < valid(kernel)->arguments.size(), CL_INVALID_ARG_INDEX, "The kernel has no such argument.");
   const Parameter &parameter = kernel->signature->parameters[index];
   auto is = [&](Parameter::Kind kind) { return parameter.kind == kind; };
@@ -199,8 +197,7 @@ void clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name
   }
 }
 
-void clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id, cl_kernel_work_group_info name, QUERY) {
-  ANSWER;
+void clGetKernelWorkGroupInfo(Answer answer, cl_kernel kernel, cl_device_id, cl_kernel_work_group_info name) {
   const auto &required = valid(kernel)->signature->required_size;
   switch (name) {
     case CL_KERNEL_WORK_GROUP_SIZE:

@@ -57,7 +57,7 @@ template <class T> T *valid(T *object) {
   static constexpr const char *noun = word, *invalid_name = #code; \
   static constexpr cl_int invalid = code
 
-// Where a query's answer goes.
+// Where a query's answer goes. table.cpp makes it of the call's last three arguments.
 struct Answer {
   size_t room;
   void *to;
@@ -75,21 +75,14 @@ struct Answer {
   void operator()(const char *text) const { bytes(text, std::strlen(text) + 1); }
   [[noreturn]] void unknown() const { throw Failure{CL_INVALID_VALUE, "", ""}; }
 };
-#define QUERY size_t room, void *to, size_t *size
-#define ANSWER \
-  const Answer answer { room, to, size }
 
-// The events that a command waits for.
-struct Waits {
-  cl_uint count;
-  const cl_event *events;
-};
+// The events that a command waits for, and the place for its own.
 #define EVENTS cl_uint count, const cl_event *events, cl_event *event
 using Work = std::function<void(const On &)>;  // makes one operation of the device model
-void enqueue(cl_command_queue queue, cl_command_type type, bool blocking, Waits waits, cl_event *event, Work work);
+void enqueue(cl_command_queue queue, cl_command_type type, bool blocking, EVENTS, Work work);
 void after_held_commands(std::function<void()> step);
 
-// These numbers are those of dialects/opencl/server.py.
+// These numbers are those of projects/opencl_builds.py.
 constexpr Op BUILD = Op(64), PLACE = Op(65);
 
 struct Parameter {

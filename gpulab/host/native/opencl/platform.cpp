@@ -45,8 +45,7 @@ template <class T> void list_one(T only, cl_uint room, T *to, cl_uint *count) {
 
 void clGetPlatformIDs(cl_uint room, cl_platform_id *to, cl_uint *count) { list_one(the_platform(), room, to, count); }
 
-void clGetPlatformInfo(cl_platform_id, cl_platform_info name, QUERY) {
-  ANSWER;
+void clGetPlatformInfo(Answer answer, cl_platform_id, cl_platform_info name) {
   switch (name) {
     case CL_PLATFORM_PROFILE: return answer("FULL_PROFILE");
     case CL_PLATFORM_VERSION: return answer(VERSION);
@@ -73,8 +72,7 @@ void clGetDeviceIDs(cl_platform_id, cl_device_type type, cl_uint room, cl_device
   list_one(the_device(), room, to, count);
 }
 
-void clGetDeviceInfo(cl_device_id device, cl_device_info name, QUERY) {
-  ANSWER;
+void clGetDeviceInfo(Answer answer, cl_device_id device, cl_device_info name) {
   valid(device);
   const cl_device_fp_config ieee =
       CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
@@ -102,7 +100,7 @@ void clGetDeviceInfo(cl_device_id device, cl_device_info name, QUERY) {
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t(figure("warp_size")));
     case CL_DEVICE_MAX_PARAMETER_SIZE: return answer(size_t(4096));
     case CL_DEVICE_PRINTF_BUFFER_SIZE:  // PyOpenCL leaves too little room for it, through no fault of a script's
-      return to && room < sizeof(size_t) ? answer.unknown() : answer(size_t(1) << 20);
+      return answer.to && answer.room < sizeof(size_t) ? answer.unknown() : answer(size_t(1) << 20);
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer(size_t(1000));
 
     case CL_DEVICE_ADDRESS_BITS: return answer(cl_uint(64));
@@ -216,8 +214,7 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
   return opencl::clCreateContextFromType(properties, CL_DEVICE_TYPE_GPU, nullptr, nullptr, nullptr);
 }
 
-void clGetContextInfo(cl_context context, cl_context_info name, QUERY) {
-  ANSWER;
+void clGetContextInfo(Answer answer, cl_context context, cl_context_info name) {
   switch (valid(context), name) {
     case CL_CONTEXT_REFERENCE_COUNT: return answer(context->references);
     case CL_CONTEXT_NUM_DEVICES: return answer(cl_uint(1));

@@ -1,4 +1,4 @@
-// Programs. The server compiles them, in dialects/opencl/server.py.
+// Programs. The server compiles them, in projects/opencl_builds.py.
 #include "objects.h"
 
 namespace gpulab::opencl {
@@ -90,8 +90,7 @@ std::string kernel_names(cl_program program, const char *between) {
   return names;
 }
 
-void clGetProgramInfo(cl_program program, cl_program_info name, QUERY) {
-  ANSWER;
+void clGetProgramInfo(Answer answer, cl_program program, cl_program_info name) {
   switch (valid(program), name) {
     case CL_PROGRAM_REFERENCE_COUNT: return answer(program->references);
     case CL_PROGRAM_CONTEXT: return answer(program->context);
@@ -105,7 +104,7 @@ void clGetProgramInfo(cl_program program, cl_program_info name, QUERY) {
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: return answer(cl_bool(CL_FALSE));
     case CL_PROGRAM_BINARY_SIZES: return answer(binary_of(program).size());
     case CL_PROGRAM_BINARIES: {  // the answer is the caller's own list of places
-      char *place = to && room >= sizeof place ? *static_cast<char **>(to) : nullptr;
+      char *place = answer.to && answer.room >= sizeof place ? *static_cast<char **>(answer.to) : nullptr;
       if (place) binary_of(program).copy(place, std::string::npos);
       return answer(place);
     }
@@ -113,8 +112,7 @@ void clGetProgramInfo(cl_program program, cl_program_info name, QUERY) {
   }
 }
 
-void clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name, QUERY) {
-  ANSWER;
+void clGetProgramBuildInfo(Answer answer, cl_program program, cl_device_id device, cl_program_build_info name) {
   switch (valid(program), valid(device), name) {
     case CL_PROGRAM_BUILD_STATUS: return answer(program->status);
     case CL_PROGRAM_BUILD_OPTIONS: return answer(program->options);

@@ -78,26 +78,25 @@ cl_event make_event(cl_context context, cl_command_queue queue, cl_command_type 
   return event;
 }
 
-void enqueue(cl_command_queue queue, cl_command_type type, bool blocking, Waits waits, cl_event *out, Work work) {
+void enqueue(cl_command_queue queue, cl_command_type type, bool blocking, EVENTS, Work work) {
   auto is_event = [](cl_event each) { return all_of<_cl_event>().count(each) && each->references; };
-  REQUIRE(!waits.count == !waits.events, CL_INVALID_EVENT_WAIT_LIST,
-          "Give both the events and their number, or neither.");
-  REQUIRE(std::all_of(waits.events, waits.events + waits.count, is_event), CL_INVALID_EVENT_WAIT_LIST,
+  REQUIRE(!count == !events, CL_INVALID_EVENT_WAIT_LIST, "Give both the events and their number, or neither.");
+  REQUIRE(std::all_of(events, events + count, is_event), CL_INVALID_EVENT_WAIT_LIST,
           "An event to wait for was never made, or was already released.");
-  for (cl_uint i = 0; i < waits.count; ++i) valid_in(queue->context, waits.events[i]);
-  cl_event event = make_event(queue->context, queue, type);
-  Command command{event, {waits.events, waits.events + waits.count}, work};
+  for (cl_uint i = 0; i < count; ++i) valid_in(queue->context, events[i]);
+  cl_event own = make_event(queue->context, queue, type);
+  Command command{own, {events, events + count}, work};
   if (is_ready(command, held.end())) {
     run(command, blocking);
   } else {
     held.push_back(command);
-    if (blocking) wait_for(event);
+    if (blocking) wait_for(own);
   }
-  if (out)
-    *out = event;
+  if (event)
+    *event = own;
   else
-    release(event);
-  if (blocking && has_failed(event)) throw Failure{event->status, "", ""};
+    release(own);
+  if (blocking && has_failed(own)) throw Failure{own->status, "", ""};
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
@@ -127,8 +126,7 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
   return queue;
 }
 
-void clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, QUERY) {
-  ANSWER;
+void clGetCommandQueueInfo(Answer answer, cl_command_queue queue, cl_command_queue_info name) {
   switch (valid(queue), name) {
     case CL_QUEUE_CONTEXT: return answer(queue->context);
     case CL_QUEUE_DEVICE: return answer(the_device());
@@ -150,10 +148,10 @@ void clFinish(cl_command_queue queue) {
 }
 
 void clEnqueueMarkerWithWaitList(cl_command_queue queue, EVENTS) {
-  enqueue(valid(queue), CL_COMMAND_MARKER, false, {count, events}, event, [](const On &on) { mark(on); });
+  enqueue(valid(queue), CL_COMMAND_MARKER, false, count, events, event, mark);
 }
 void clEnqueueBarrierWithWaitList(cl_command_queue queue, EVENTS) {
-  enqueue(valid(queue), CL_COMMAND_BARRIER, false, {count, events}, event, [](const On &on) { barrier(on); });
+  enqueue(valid(queue), CL_COMMAND_BARRIER, false, count, events, event, barrier);
 }
 void clEnqueueMarker(cl_command_queue queue, cl_event *event) {
   opencl::clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
@@ -197,8 +195,7 @@ void clSetEventCallback(cl_event event, cl_int status, void(CL_CALLBACK *notify)
   has_ended(event) ? call() : event->callbacks.push_back(call);
 }
 
-void clGetEventInfo(cl_event event, cl_event_info name, QUERY) {
-  ANSWER;
+void clGetEventInfo(Answer answer, cl_event event, cl_event_info name) {
   switch (valid(event), name) {
     case CL_EVENT_COMMAND_QUEUE: return answer(event->queue);
     case CL_EVENT_CONTEXT: return answer(event->context);
@@ -211,8 +208,7 @@ void clGetEventInfo(cl_event event, cl_event_info name, QUERY) {
 }
 
 // The times are estimates of a GPU's.
-void clGetEventProfilingInfo(cl_event event, cl_profiling_info name, QUERY) {
-  ANSWER;
+void clGetEventProfilingInfo(Answer answer, cl_event event, cl_profiling_info name) {
   REQUIRE(valid(event)->queue, CL_PROFILING_INFO_NOT_AVAILABLE, "A user's event has no times.");
   REQUIRE(event->queue->properties & CL_QUEUE_PROFILING_ENABLE, CL_PROFILING_INFO_NOT_AVAILABLE,
           "Create the queue with CL_QUEUE_PROFILING_ENABLE.");

@@ -31,6 +31,10 @@ Result serve(const char *call, Body body, Arguments... arguments) {
   }
 }
 
+template <class... Question> auto answering(void (*query)(Answer, Question...)) {
+  return [=](Question... question, size_t room, void *to, size_t *size) { query({room, to, size}, question...); };
+}
+
 template <class Result, class... Arguments> Result refuse(const char *call, Arguments... arguments) {
   explain(Finding::limitation, std::string("The simulator does not serve ") + call +
                                    ", so that returned CL_INVALID_OPERATION. Run this program on a GPU.");
@@ -50,6 +54,7 @@ template <class Result, class... Arguments> Result result_of(Result (*)(Argument
 #define DEFINE(name, body) \
   table.name = [](auto... each) -> RESULT(name) { return serve<RESULT(name)>(#name, body, each...); }
 #define SERVE(name) DEFINE(name, opencl::name)
+#define QUERY(name) DEFINE(name, answering(opencl::name))
 #define COUNT(kind)                                                         \
   DEFINE(clRetain##kind, [](auto object) { ++valid(object)->references; }); \
   DEFINE(clRelease##kind, [](auto object) { release(valid(object)); })
@@ -61,30 +66,30 @@ cl_icd_dispatch table;
 __attribute__((constructor)) static void fill_table() {
   detail::interpreters_line = python_line;
 
-  SERVE(clGetPlatformIDs), SERVE(clGetPlatformInfo), SERVE(clGetDeviceIDs), SERVE(clGetDeviceInfo);
-  SERVE(clCreateContext), SERVE(clCreateContextFromType), SERVE(clGetContextInfo);
+  SERVE(clGetPlatformIDs), QUERY(clGetPlatformInfo), SERVE(clGetDeviceIDs), QUERY(clGetDeviceInfo);
+  SERVE(clCreateContext), SERVE(clCreateContextFromType), QUERY(clGetContextInfo);
 
-  SERVE(clCreateCommandQueue), SERVE(clCreateCommandQueueWithProperties), SERVE(clGetCommandQueueInfo);
+  SERVE(clCreateCommandQueue), SERVE(clCreateCommandQueueWithProperties), QUERY(clGetCommandQueueInfo);
   SERVE(clFlush), SERVE(clFinish), SERVE(clEnqueueMarker), SERVE(clEnqueueMarkerWithWaitList);
   SERVE(clEnqueueBarrier), SERVE(clEnqueueBarrierWithWaitList), SERVE(clEnqueueWaitForEvents);
   SERVE(clWaitForEvents), SERVE(clCreateUserEvent), SERVE(clSetUserEventStatus), SERVE(clSetEventCallback);
-  SERVE(clGetEventInfo), SERVE(clGetEventProfilingInfo);
+  QUERY(clGetEventInfo), QUERY(clGetEventProfilingInfo);
 
-  SERVE(clCreateBuffer), SERVE(clCreateBufferWithProperties), SERVE(clCreateSubBuffer), SERVE(clGetMemObjectInfo);
+  SERVE(clCreateBuffer), SERVE(clCreateBufferWithProperties), SERVE(clCreateSubBuffer), QUERY(clGetMemObjectInfo);
   SERVE(clSetMemObjectDestructorCallback), SERVE(clEnqueueReadBuffer), SERVE(clEnqueueWriteBuffer);
   SERVE(clEnqueueCopyBuffer), SERVE(clEnqueueFillBuffer), SERVE(clEnqueueReadBufferRect);
   SERVE(clEnqueueWriteBufferRect), SERVE(clEnqueueCopyBufferRect), SERVE(clEnqueueMapBuffer);
   SERVE(clEnqueueUnmapMemObject), SERVE(clEnqueueMigrateMemObjects);
 
   SERVE(clGetSupportedImageFormats), SERVE(clCreateImage), SERVE(clCreateImage2D), SERVE(clCreateImageWithProperties);
-  SERVE(clGetImageInfo), SERVE(clEnqueueReadImage), SERVE(clEnqueueWriteImage), SERVE(clEnqueueCopyImage);
+  QUERY(clGetImageInfo), SERVE(clEnqueueReadImage), SERVE(clEnqueueWriteImage), SERVE(clEnqueueCopyImage);
   SERVE(clEnqueueCopyImageToBuffer), SERVE(clEnqueueCopyBufferToImage), SERVE(clEnqueueFillImage);
-  SERVE(clEnqueueMapImage), SERVE(clCreateSampler), SERVE(clCreateSamplerWithProperties), SERVE(clGetSamplerInfo);
+  SERVE(clEnqueueMapImage), SERVE(clCreateSampler), SERVE(clCreateSamplerWithProperties), QUERY(clGetSamplerInfo);
 
   SERVE(clCreateProgramWithSource), SERVE(clCreateProgramWithBinary), SERVE(clBuildProgram);
-  SERVE(clGetProgramInfo), SERVE(clGetProgramBuildInfo);
+  QUERY(clGetProgramInfo), QUERY(clGetProgramBuildInfo);
   SERVE(clCreateKernel), SERVE(clCreateKernelsInProgram), SERVE(clCloneKernel), SERVE(clSetKernelArg);
-  SERVE(clGetKernelInfo), SERVE(clGetKernelArgInfo), SERVE(clGetKernelWorkGroupInfo);
+  QUERY(clGetKernelInfo), QUERY(clGetKernelArgInfo), QUERY(clGetKernelWorkGroupInfo);
   SERVE(clEnqueueNDRangeKernel), SERVE(clEnqueueTask);
 
   COUNT(Context), COUNT(CommandQueue), COUNT(Event), COUNT(MemObject), COUNT(Sampler), COUNT(Program), COUNT(Kernel);
