@@ -27,14 +27,9 @@ struct Failure {
   }
 };
 
-using gpulab::Argument, gpulab::Dim3, gpulab::On;
+using gpulab::Argument, gpulab::Dim3, gpulab::Memory, gpulab::On, gpulab::Place;
 using Mark = uint64_t;  // a point in the device's sequence of commands
 
-struct Allocation {
-  ur_usm_type_t kind = UR_USM_TYPE_UNKNOWN;
-  char *start = nullptr;
-  size_t size = 0;
-};
 struct Function {
   uint64_t handle;
   std::string name;
@@ -47,15 +42,15 @@ struct Backend {
   virtual uint64_t number(const std::string &name, unsigned axis = 0) = 0;
   virtual std::string text(const std::string &name) = 0;
 
-  virtual void *allocate(size_t size, ur_usm_type_t kind) = 0;
+  virtual void *allocate(size_t size, Memory kind) = 0;
   virtual void release(void *pointer, bool by_program) = 0;
-  virtual Allocation find(const void *pointer) = 0;
+  virtual Place find(const void *pointer) = 0;
   virtual void copy(void *to, const void *from, size_t size) = 0;
   virtual void fill(void *to, const std::string &pattern, size_t size) = 0;
-  virtual void prefetch(const void *pointer, size_t size) = 0;
+  virtual void prefetch(const void *pointer, size_t size) {}
 
   virtual uint64_t load(const std::string &ptx) = 0;
-  virtual void unload(uint64_t module) = 0;
+  virtual void unload(uint64_t module) {}
   virtual Function function(uint64_t module, const std::string &name) = 0;
   virtual void launch(const Function &function, Dim3 grid, Dim3 block, const std::vector<Argument> &arguments) = 0;
 
@@ -79,13 +74,15 @@ Backend *open_driver();     // null if there is no GPU
 Backend *open_simulator();  // null if the simulator did not start this process
 Backend &backend();
 
-// Runs the body of one call: alone, and with a Failure turned into its code.
+// Runs the body of one call: alone, and with a Failure turned into its code. The body may return a code of its own.
 template <class Body>
 ur_result_t serve(Body body) {
   gpulab::Hold hold;
   try {
-    body();
-    return UR_RESULT_SUCCESS;
+    if constexpr (std::is_void_v<decltype(body())>)
+      return body(), UR_RESULT_SUCCESS;
+    else
+      return body();
   } catch (const Failure &failure) {
     if (!failure.explanation.empty()) gpulab::explain(failure.kind(), failure.explanation);
     return failure.code;
@@ -115,21 +112,21 @@ struct Answer {
   size_t room;
   void *out;
   size_t *size_out;
-  void bytes(const void *from, size_t size) const {
+  ur_result_t bytes(const void *from, size_t size) const {
     if (size_out) *size_out = size;
-    if (!out) return;
-    std::memset(out, 0, room);
-    if (size) std::memcpy(out, from, size < room ? size : room);
+    if (out) std::memset(out, 0, room);
+    if (out && size) std::memcpy(out, from, size < room ? size : room);
+    return UR_RESULT_SUCCESS;
   }
   template <class Value>
-  void operator()(Value value) const {
-    bytes(&value, sizeof value);
+  ur_result_t operator()(Value value) const {
+    return bytes(&value, sizeof value);
   }
-  void operator()(const std::string &text) const { bytes(text.c_str(), text.size() + 1); }
-  void operator()(const char *text) const { (*this)(std::string(text)); }
+  ur_result_t operator()(const std::string &text) const { return bytes(text.c_str(), text.size() + 1); }
+  ur_result_t operator()(const char *text) const { return (*this)(std::string(text)); }
 };
 #define ANSWER size_t room, void *out, size_t *size_out
-[[noreturn]] inline void unknown_query() { throw Failure{UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION}; }
+constexpr ur_result_t unknown_query = UR_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
 
 }  // namespace bridge
 
@@ -193,5 +190,7 @@ ur_result_t enqueue(ur_queue_handle_t queue, Events events, bool blocking, Body 
 }
 }  // namespace bridge
 
+#define NOTHING_TO_DO(name, ...) \
+  ur_result_t name(__VA_ARGS__) { return UR_RESULT_SUCCESS; }
 #define EVENTS uint32_t wait_count, const ur_event_handle_t *wait_list, ur_event_handle_t *event
 #define ITS_EVENTS wait_count, wait_list, event

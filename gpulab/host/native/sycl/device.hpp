@@ -20,7 +20,7 @@ std::string version(const char *name) {
   return std::to_string(backend().number(name, 0)) + "." + std::to_string(backend().number(name, 1));
 }
 
-void describe_device(ur_device_info_t what, const Answer &answer) {
+ur_result_t describe_device(ur_device_info_t what, const Answer &answer) {
   auto wide = [](const char *name) { return backend().number(name); };
   auto narrow = [](const char *name, uint64_t unit = 1) { return uint32_t(backend().number(name) / unit); };
   auto axes = [](const char *name) {
@@ -104,15 +104,13 @@ void describe_device(ur_device_info_t what, const Answer &answer) {
     IS(MAX_READ_IMAGE_ARGS) IS(MAX_WRITE_IMAGE_ARGS) IS(MAX_SAMPLERS) IS(KERNEL_LAUNCH_CAPABILITIES)
       return answer(0u);
     case UR_DEVICE_INFO_IMAGE2D_MAX_WIDTH ... UR_DEVICE_INFO_IMAGE_MAX_ARRAY_SIZE: return answer(size_t{0});
-    default: unknown_query();
+    default: return unknown_query;
   }
 #undef IS
   // clang-format on
 }
 }  // namespace bridge
 
-#define NOTHING_TO_DO(name, ...) \
-  ur_result_t name(__VA_ARGS__) { return UR_RESULT_SUCCESS; }
 NOTHING_TO_DO(urLoaderInit, ur_device_init_flags_t, ur_loader_config_handle_t)
 NOTHING_TO_DO(urLoaderTearDown)
 NOTHING_TO_DO(urLoaderConfigRelease, ur_loader_config_handle_t)
@@ -130,7 +128,7 @@ ur_result_t urAdapterGetLastError(ur_adapter_handle_t, const char **message, int
 }
 ur_result_t urAdapterGetInfo(ur_adapter_handle_t, ur_adapter_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] { what == UR_ADAPTER_INFO_BACKEND ? answer(UR_BACKEND_CUDA) : bridge::unknown_query(); });
+  return what == UR_ADAPTER_INFO_BACKEND ? answer(UR_BACKEND_CUDA) : bridge::unknown_query;
 }
 
 ur_result_t urPlatformGet(ur_adapter_handle_t, uint32_t, ur_platform_handle_t *out, uint32_t *count) {
@@ -141,18 +139,16 @@ ur_result_t urPlatformGetBackendOption(ur_platform_handle_t, const char *, const
 }
 ur_result_t urPlatformGetInfo(ur_platform_handle_t, ur_platform_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_PLATFORM_INFO_NAME: return answer("gpulab's SYCL bridge");
-      case UR_PLATFORM_INFO_VENDOR_NAME: return answer("gpulab");
-      case UR_PLATFORM_INFO_VERSION: return answer("Unified Runtime 0.12");
-      case UR_PLATFORM_INFO_EXTENSIONS: return answer("");
-      case UR_PLATFORM_INFO_PROFILE: return answer("FULL_PROFILE");
-      case UR_PLATFORM_INFO_BACKEND: return answer(UR_BACKEND_CUDA);
-      case UR_PLATFORM_INFO_ADAPTER: return answer(bridge::one<ur_adapter_handle_t>());
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_PLATFORM_INFO_NAME: return answer("gpulab's SYCL bridge");
+    case UR_PLATFORM_INFO_VENDOR_NAME: return answer("gpulab");
+    case UR_PLATFORM_INFO_VERSION: return answer("Unified Runtime 0.12");
+    case UR_PLATFORM_INFO_EXTENSIONS: return answer("");
+    case UR_PLATFORM_INFO_PROFILE: return answer("FULL_PROFILE");
+    case UR_PLATFORM_INFO_BACKEND: return answer(UR_BACKEND_CUDA);
+    case UR_PLATFORM_INFO_ADAPTER: return answer(bridge::one<ur_adapter_handle_t>());
+    default: return bridge::unknown_query;
+  }
 }
 
 ur_result_t urDeviceGet(ur_platform_handle_t, ur_device_type_t type, uint32_t, ur_device_handle_t *out,
@@ -162,7 +158,7 @@ ur_result_t urDeviceGet(ur_platform_handle_t, ur_device_type_t type, uint32_t, u
 }
 ur_result_t urDeviceGetInfo(ur_device_handle_t, ur_device_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] { bridge::describe_device(what, answer); });
+  return bridge::serve([&] { return bridge::describe_device(what, answer); });
 }
 ur_result_t urDeviceSelectBinary(ur_device_handle_t, const ur_device_binary_t *images, uint32_t count,
                                  uint32_t *chosen) {

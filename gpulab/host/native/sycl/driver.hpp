@@ -22,7 +22,7 @@ class Driver : public Backend {
   void *context = nullptr;
   bool faulted = false;
   std::map<std::string_view, void *> functions;
-  std::map<char *, Allocation, std::greater<>> allocations;
+  std::map<char *, Place, std::greater<>> allocations;
   std::map<std::string, std::vector<int>> attributes{{"max_threads_per_block", {1}},
                                                      {"max_block", {2, 3, 4}},
                                                      {"max_grid", {5, 6, 7}},
@@ -94,11 +94,11 @@ class Driver : public Backend {
     return found;
   }
 
-  void *allocate(size_t size, ur_usm_type_t kind) override {
+  void *allocate(size_t size, Memory kind) override {
     char *start = nullptr;
-    if (kind == UR_USM_TYPE_DEVICE) call("cuMemAlloc_v2", &start, size);
-    if (kind == UR_USM_TYPE_HOST) call("cuMemAllocHost_v2", &start, size);
-    if (kind == UR_USM_TYPE_SHARED) call("cuMemAllocManaged", &start, size, unsigned(attach_global));
+    if (kind == Memory::device) call("cuMemAlloc_v2", &start, size);
+    if (kind == Memory::pinned) call("cuMemAllocHost_v2", &start, size);
+    if (kind == Memory::managed) call("cuMemAllocManaged", &start, size, unsigned(attach_global));
     allocations[start] = {kind, start, size};
     return start;
   }
@@ -108,11 +108,11 @@ class Driver : public Backend {
       throw Failure{UR_RESULT_ERROR_INVALID_VALUE,
                     "sycl::free got a pointer that is already freed, or is not from SYCL."};
     finish(0);
-    call(found.mapped().kind == UR_USM_TYPE_HOST ? "cuMemFreeHost" : "cuMemFree_v2", pointer);
+    call(found.mapped().kind == Memory::pinned ? "cuMemFreeHost" : "cuMemFree_v2", pointer);
   }
-  Allocation find(const void *pointer) override {
+  Place find(const void *pointer) override {
     auto below = allocations.lower_bound(static_cast<const char *>(pointer));
-    return below != allocations.end() && pointer < below->first + below->second.size ? below->second : Allocation{};
+    return below != allocations.end() && pointer < below->first + below->second.size ? below->second : Place{};
   }
   void copy(void *to, const void *from, size_t size) override {
     if (size) call("cuMemcpyAsync", to, from, size, stream);
@@ -132,7 +132,7 @@ class Driver : public Backend {
   }
   void prefetch(const void *pointer, size_t size) override {
     enter();  // a hint, so its failure on a GPU that cannot migrate pages is no error
-    if (find(pointer).kind == UR_USM_TYPE_SHARED) attempt("cuMemPrefetchAsync", pointer, size, device, stream);
+    if (find(pointer).kind == Memory::managed) attempt("cuMemPrefetchAsync", pointer, size, device, stream);
   }
 
   uint64_t load(const std::string &ptx) override {

@@ -78,20 +78,16 @@ ur_result_t urProgramCreateWithBinary(ur_context_handle_t context, uint32_t, ur_
   });
 }
 // Loading has built it.
-ur_result_t urProgramBuild(ur_context_handle_t, ur_program_handle_t, const char *) { return UR_RESULT_SUCCESS; }
-ur_result_t urProgramBuildExp(ur_program_handle_t, uint32_t, ur_device_handle_t *, const char *) {
-  return UR_RESULT_SUCCESS;
-}
+NOTHING_TO_DO(urProgramBuild, ur_context_handle_t, ur_program_handle_t, const char *)
+NOTHING_TO_DO(urProgramBuildExp, ur_program_handle_t, uint32_t, ur_device_handle_t *, const char *)
 ur_result_t urProgramGetInfo(ur_program_handle_t program, ur_program_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_PROGRAM_INFO_CONTEXT: return answer(program->context);
-      case UR_PROGRAM_INFO_NUM_DEVICES: return answer(1u);
-      case UR_PROGRAM_INFO_DEVICES: return answer(bridge::one<ur_device_handle_t>());
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_PROGRAM_INFO_CONTEXT: return answer(program->context);
+    case UR_PROGRAM_INFO_NUM_DEVICES: return answer(1u);
+    case UR_PROGRAM_INFO_DEVICES: return answer(bridge::one<ur_device_handle_t>());
+    default: return bridge::unknown_query;
+  }
 }
 
 ur_result_t urKernelCreate(ur_program_handle_t program, const char *name, ur_kernel_handle_t *out) {
@@ -103,47 +99,39 @@ ur_result_t urKernelCreate(ur_program_handle_t program, const char *name, ur_ker
 }
 ur_result_t urKernelGetInfo(ur_kernel_handle_t kernel, ur_kernel_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_KERNEL_INFO_FUNCTION_NAME: return answer(kernel->function.name);
-      case UR_KERNEL_INFO_CONTEXT: return answer(kernel->program->context);
-      case UR_KERNEL_INFO_PROGRAM: return answer(kernel->program);
-      case UR_KERNEL_INFO_ATTRIBUTES: return answer("");
-      case UR_KERNEL_INFO_NUM_REGS: return answer(uint32_t(kernel->function.registers));
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_KERNEL_INFO_FUNCTION_NAME: return answer(kernel->function.name);
+    case UR_KERNEL_INFO_CONTEXT: return answer(kernel->program->context);
+    case UR_KERNEL_INFO_PROGRAM: return answer(kernel->program);
+    case UR_KERNEL_INFO_ATTRIBUTES: return answer("");
+    case UR_KERNEL_INFO_NUM_REGS: return answer(uint32_t(kernel->function.registers));
+    default: return bridge::unknown_query;
+  }
 }
 ur_result_t urKernelGetGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t, ur_kernel_group_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE: return answer(kernel->function.max_threads);
-      case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE: return answer(kernel->function.shared_bytes);
-      case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE: return answer(kernel->function.private_bytes);
-      case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t{32});
-      case UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE: return answer(bridge::Dim3{});
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_KERNEL_GROUP_INFO_WORK_GROUP_SIZE: return answer(kernel->function.max_threads);
+    case UR_KERNEL_GROUP_INFO_LOCAL_MEM_SIZE: return answer(kernel->function.shared_bytes);
+    case UR_KERNEL_GROUP_INFO_PRIVATE_MEM_SIZE: return answer(kernel->function.private_bytes);
+    case UR_KERNEL_GROUP_INFO_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return answer(size_t{32});
+    case UR_KERNEL_GROUP_INFO_COMPILE_WORK_GROUP_SIZE: return answer(bridge::Dim3{});
+    default: return bridge::unknown_query;
+  }
 }
 ur_result_t urKernelGetSubGroupInfo(ur_kernel_handle_t kernel, ur_device_handle_t, ur_kernel_sub_group_info_t what,
                                     ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE: return answer(32u);
-      case UR_KERNEL_SUB_GROUP_INFO_MAX_NUM_SUB_GROUPS: return answer(uint32_t(kernel->function.max_threads / 32));
-      default: return answer(0u);  // what the source asked for, which is not recorded
-    }
-  });
+  switch (what) {
+    case UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE: return answer(32u);
+    case UR_KERNEL_SUB_GROUP_INFO_MAX_NUM_SUB_GROUPS: return answer(uint32_t(kernel->function.max_threads / 32));
+    default: return answer(0u);  // what the source asked for, which is not recorded
+  }
 }
 
 // It tells a kernel that it may use any USM pointer, which is always so here.
-ur_result_t urKernelSetExecInfo(ur_kernel_handle_t, ur_kernel_exec_info_t, size_t,
-                                const ur_kernel_exec_info_properties_t *, const void *) {
-  return UR_RESULT_SUCCESS;
-}
+NOTHING_TO_DO(urKernelSetExecInfo, ur_kernel_handle_t, ur_kernel_exec_info_t, size_t,
+              const ur_kernel_exec_info_properties_t *, const void *)
 ur_result_t urKernelSetArgValue(ur_kernel_handle_t kernel, uint32_t index, size_t size,
                                 const ur_kernel_arg_value_properties_t *, const void *value) {
   return bridge::set(kernel, index,

@@ -3,7 +3,7 @@
 #include "bridge.hpp"
 
 namespace bridge {
-ur_result_t allocate(const ur_usm_desc_t *wishes, size_t size, ur_usm_type_t kind, void **out) {
+ur_result_t allocate(const ur_usm_desc_t *wishes, size_t size, Memory kind, void **out) {
   return serve([&] {
     *out = nullptr;
     void *pointer = backend().allocate(size, kind);
@@ -30,34 +30,34 @@ void copy(Box to, Box from, ur_rect_region_t extent) {
     for (size_t y = 0; y < extent.height; ++y)
       backend().copy(to.start + z * to.slice + y * to.row, from.start + z * from.slice + y * from.row, extent.width);
 }
-
-std::string bytes(const void *from, size_t size) { return std::string(static_cast<const char *>(from), size); }
 }  // namespace bridge
 
 ur_result_t urUSMHostAlloc(ur_context_handle_t, const ur_usm_desc_t *wishes, ur_usm_pool_handle_t, size_t size,
                            void **out) {
-  return bridge::allocate(wishes, size, UR_USM_TYPE_HOST, out);
+  return bridge::allocate(wishes, size, gpulab::Memory::pinned, out);
 }
 ur_result_t urUSMDeviceAlloc(ur_context_handle_t, ur_device_handle_t, const ur_usm_desc_t *wishes, ur_usm_pool_handle_t,
                              size_t size, void **out) {
-  return bridge::allocate(wishes, size, UR_USM_TYPE_DEVICE, out);
+  return bridge::allocate(wishes, size, gpulab::Memory::device, out);
 }
 ur_result_t urUSMSharedAlloc(ur_context_handle_t, ur_device_handle_t, const ur_usm_desc_t *wishes, ur_usm_pool_handle_t,
                              size_t size, void **out) {
-  return bridge::allocate(wishes, size, UR_USM_TYPE_SHARED, out);
+  return bridge::allocate(wishes, size, gpulab::Memory::managed, out);
 }
 ur_result_t urUSMFree(ur_context_handle_t, void *pointer) {
   return bridge::serve([&] { bridge::backend().release(pointer, true); });
 }
 ur_result_t urUSMGetMemAllocInfo(ur_context_handle_t, const void *pointer, ur_usm_alloc_info_t what, ANSWER) {
+  // In the order of gpulab::Memory.
+  constexpr ur_usm_type_t kinds[] = {UR_USM_TYPE_UNKNOWN, UR_USM_TYPE_DEVICE, UR_USM_TYPE_SHARED, UR_USM_TYPE_HOST};
   bridge::Answer answer{room, out, size_out};
   return bridge::serve([&] {
-    switch (bridge::Allocation found = bridge::backend().find(pointer); what) {
-      case UR_USM_ALLOC_INFO_TYPE: return answer(found.kind);
+    switch (bridge::Place found = bridge::backend().find(pointer); what) {
+      case UR_USM_ALLOC_INFO_TYPE: return answer(kinds[int(found.kind)]);
       case UR_USM_ALLOC_INFO_BASE_PTR: return answer(static_cast<void *>(found.start));
       case UR_USM_ALLOC_INFO_SIZE: return answer(found.size);
       case UR_USM_ALLOC_INFO_DEVICE: return answer(bridge::one<ur_device_handle_t>());
-      default: bridge::unknown_query();
+      default: return bridge::unknown_query;
     }
   });
 }
@@ -75,8 +75,8 @@ ur_result_t urEnqueueUSMMemcpy2D(ur_queue_handle_t queue, bool blocking, void *t
 }
 ur_result_t urEnqueueUSMFill(ur_queue_handle_t queue, void *to, size_t pattern_size, const void *pattern, size_t size,
                              EVENTS) {
-  return bridge::enqueue(queue, {ITS_EVENTS}, false,
-                         [&] { bridge::backend().fill(to, bridge::bytes(pattern, pattern_size), size); });
+  std::string bytes(static_cast<const char *>(pattern), pattern_size);
+  return bridge::enqueue(queue, {ITS_EVENTS}, false, [&] { bridge::backend().fill(to, bytes, size); });
 }
 ur_result_t urEnqueueUSMPrefetch(ur_queue_handle_t queue, const void *pointer, size_t size, ur_usm_migration_flags_t,
                                  EVENTS) {
@@ -95,7 +95,7 @@ ur_result_t urMemBufferCreate(ur_context_handle_t, ur_mem_flags_t flags, size_t 
                               const ur_buffer_properties_t *host, ur_mem_handle_t *out) {
   return bridge::serve([&] {
     auto release = [](char *pointer) { bridge::serve([&] { bridge::backend().release(pointer, false); }); };
-    std::shared_ptr<char> memory(static_cast<char *>(bridge::backend().allocate(size ?: 1, UR_USM_TYPE_DEVICE)),
+    std::shared_ptr<char> memory(static_cast<char *>(bridge::backend().allocate(size ?: 1, gpulab::Memory::device)),
                                  release);
     if (flags & (UR_MEM_FLAG_USE_HOST_POINTER | UR_MEM_FLAG_ALLOC_COPY_HOST_POINTER)) {
       bridge::backend().begin({});
@@ -111,7 +111,7 @@ ur_result_t urMemBufferPartition(ur_mem_handle_t buffer, ur_mem_flags_t, ur_buff
 }
 ur_result_t urMemGetInfo(ur_mem_handle_t buffer, ur_mem_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] { what == UR_MEM_INFO_SIZE ? answer(buffer->size) : bridge::unknown_query(); });
+  return what == UR_MEM_INFO_SIZE ? answer(buffer->size) : bridge::unknown_query;
 }
 
 ur_result_t urEnqueueMemBufferRead(ur_queue_handle_t queue, ur_mem_handle_t from, bool blocking, size_t offset,

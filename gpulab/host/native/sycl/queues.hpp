@@ -38,16 +38,14 @@ ur_result_t urContextCreate(uint32_t, const ur_device_handle_t *, const ur_conte
 }
 ur_result_t urContextGetInfo(ur_context_handle_t context, ur_context_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_CONTEXT_INFO_NUM_DEVICES: return answer(1u);
-      case UR_CONTEXT_INFO_DEVICES: return answer(bridge::one<ur_device_handle_t>());
-      case UR_CONTEXT_INFO_REFERENCE_COUNT: return answer(context->references.load());
-      case UR_CONTEXT_INFO_USM_MEMCPY2D_SUPPORT: return answer(true);
-      case UR_CONTEXT_INFO_USM_FILL2D_SUPPORT: return answer(false);
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_CONTEXT_INFO_NUM_DEVICES: return answer(1u);
+    case UR_CONTEXT_INFO_DEVICES: return answer(bridge::one<ur_device_handle_t>());
+    case UR_CONTEXT_INFO_REFERENCE_COUNT: return answer(context->references.load());
+    case UR_CONTEXT_INFO_USM_MEMCPY2D_SUPPORT: return answer(true);
+    case UR_CONTEXT_INFO_USM_FILL2D_SUPPORT: return answer(false);
+    default: return bridge::unknown_query;
+  }
 }
 
 ur_result_t urQueueCreate(ur_context_handle_t context, ur_device_handle_t, const ur_queue_properties_t *properties,
@@ -64,15 +62,13 @@ ur_result_t urQueueFinish(ur_queue_handle_t queue) {
 }
 ur_result_t urQueueGetInfo(ur_queue_handle_t queue, ur_queue_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
-  return bridge::serve([&] {
-    switch (what) {
-      case UR_QUEUE_INFO_CONTEXT: return answer(queue->context);
-      case UR_QUEUE_INFO_DEVICE: return answer(bridge::one<ur_device_handle_t>());
-      case UR_QUEUE_INFO_FLAGS: return answer(queue->flags);
-      case UR_QUEUE_INFO_REFERENCE_COUNT: return answer(queue->references.load());
-      default: bridge::unknown_query();
-    }
-  });
+  switch (what) {
+    case UR_QUEUE_INFO_CONTEXT: return answer(queue->context);
+    case UR_QUEUE_INFO_DEVICE: return answer(bridge::one<ur_device_handle_t>());
+    case UR_QUEUE_INFO_FLAGS: return answer(queue->flags);
+    case UR_QUEUE_INFO_REFERENCE_COUNT: return answer(queue->references.load());
+    default: return bridge::unknown_query;
+  }
 }
 
 ur_result_t urEnqueueEventsWait(ur_queue_handle_t queue, EVENTS) {
@@ -100,21 +96,21 @@ ur_result_t urEventGetInfo(ur_event_handle_t event, ur_event_info_t what, ANSWER
       case UR_EVENT_INFO_REFERENCE_COUNT: return answer(event->references.load());
       case UR_EVENT_INFO_COMMAND_EXECUTION_STATUS:
         return answer(bridge::backend().reached(event->end) ? UR_EVENT_STATUS_COMPLETE : UR_EVENT_STATUS_SUBMITTED);
-      default: bridge::unknown_query();
+      default: return bridge::unknown_query;
     }
   });
 }
 ur_result_t urEventGetProfilingInfo(ur_event_handle_t event, ur_profiling_info_t what, ANSWER) {
   bridge::Answer answer{room, out, size_out};
   return bridge::serve([&] {
-    if (!event->start) throw bridge::Failure{UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE};
+    if (!event->start) return UR_RESULT_ERROR_PROFILING_INFO_NOT_AVAILABLE;
     bridge::Backend &device = bridge::backend();
     device.wait(event->end);
     bool ended = what == UR_PROFILING_INFO_COMMAND_END || what == UR_PROFILING_INFO_COMMAND_COMPLETE;
     if (gpulab::Words times = device.estimated(event->end); !times.empty()) return answer(times[ended]);
     // The end is measured from the start, since the driver's timer loses precision over a long span.
     uint64_t start = device.nanoseconds(bridge::origin(), event->start);
-    answer(ended ? start + device.nanoseconds(event->start, event->end) : start);
+    return answer(ended ? start + device.nanoseconds(event->start, event->end) : start);
   });
 }
 // SYCL stamps a command's submission with the device's clock, which it reads here.

@@ -6,9 +6,6 @@
 
 namespace bridge {
 class Simulator : public Backend {
-  // In the order of gpulab::Memory.
-  static constexpr ur_usm_type_t kinds[] = {UR_USM_TYPE_UNKNOWN, UR_USM_TYPE_DEVICE, UR_USM_TYPE_SHARED,
-                                            UR_USM_TYPE_HOST};
   On on;  // of the command that is being given
   bool has_work = false;
 
@@ -33,32 +30,27 @@ class Simulator : public Backend {
   uint64_t number(const std::string &name, unsigned axis) override { return gpulab::figure(name, axis); }
   std::string text(const std::string &name) override { return name == "vendor" ? "gpulab" : gpulab::device_name(); }
 
-  void *allocate(size_t size, ur_usm_type_t kind) override {
+  void *allocate(size_t size, Memory kind) override {
     void *start = nullptr;
-    check(gpulab::allocate(&start, size, gpulab::Memory(std::find(kinds, std::end(kinds), kind) - kinds)));
+    check(gpulab::allocate(&start, size, kind));
     return start;
   }
   void release(void *pointer, bool by_program) override {
     check(gpulab::release(pointer, by_program ? gpulab::Freed::now : gpulab::Freed::later));
   }
-  Allocation find(const void *pointer) override {
-    gpulab::Place place = gpulab::find(pointer);
-    return {kinds[int(place.kind)], place.start, place.size};
-  }
+  Place find(const void *pointer) override { return gpulab::find(pointer); }
   void copy(void *to, const void *from, size_t size) override {
     check(gpulab::copy_rows(to, size, from, size, size, 1, gpulab::Direction::inferred, next_part()));
   }
   void fill(void *to, const std::string &pattern, size_t size) override {
     check(gpulab::fill(to, pattern, size, next_part()));
   }
-  void prefetch(const void *, size_t) override {}
 
   // The server holds both builds of the one module, so the image need not travel.
   uint64_t load(const std::string &) override {
     static const uint64_t module = checked(gpulab::load(""))[0];
     return module;
   }
-  void unload(uint64_t) override {}
   Function function(uint64_t module, const std::string &name) override {
     return {module, name, number("max_threads_per_block", 0), checked(gpulab::describe(module, name))[0], 0, 0};
   }
