@@ -136,13 +136,7 @@ inline void receive_all(void *to, size_t size, int *file = nullptr) {
   }
 }
 inline uint64_t base() {
-  static const uint64_t address = [] {
-    uint64_t first = 0;
-    dl_iterate_phdr(
-        [](dl_phdr_info *info, size_t, void *out) { return *static_cast<uint64_t *>(out) = info->dlpi_addr, 1; },
-        &first);
-    return first;
-  }();
+  static const uint64_t address = watch::program().dlpi_addr;
   return address;
 }
 // The calls that led here, as addresses in the executable's file. The server finds the learner's line in them.

@@ -21,14 +21,6 @@ inline Stack stack_of_fault(void *context) {
   std::replace(places.begin(), places.end(), at, at + 1);
   return places;
 }
-inline bool is_in_library(uint64_t instruction) {
-  auto holds = [](dl_phdr_info *program, size_t, void *address) -> int {
-    for (auto *part = program->dlpi_phdr; part < program->dlpi_phdr + program->dlpi_phnum; ++part)
-      if (word(address) - program->dlpi_addr - part->p_vaddr < part->p_memsz) return 1;
-    return 2;
-  };
-  return dl_iterate_phdr(holds, reinterpret_cast<void *>(instruction)) == 2;
-}
 inline void on_segfault(int number, siginfo_t *info, void *context) {
   const uint64_t address = word(info->si_addr);
   auto report = [](uint64_t address, bool writes, void *context) {
@@ -46,7 +38,8 @@ inline void on_segfault(int number, siginfo_t *info, void *context) {
   Hold hold;
   From from(stack_of_fault(context));
   bool below_stack = stack_top - address < (uint64_t(1) << 30);
-  if (!copying) call(Op::crash, {address, below_stack, is_in_library(watch::instruction(context))});
+  bool in_library = !watch::holds(watch::program(), watch::instruction(context));
+  if (!copying) call(Op::crash, {address, below_stack, in_library});
   signal(number, SIG_DFL), raise(number);
 }
 }  // namespace detail

@@ -63,6 +63,21 @@ inline bool is_simulated(uint64_t address) {
   return (slot >= 352 && slot < 1280) || (slot >= 2050 && slot < 2700);
 }
 
+// The executable, which is the first of the loaded files.
+inline dl_phdr_info program() {
+  dl_phdr_info first;
+  auto keep = [](dl_phdr_info *file, size_t, void *out) { return *static_cast<dl_phdr_info *>(out) = *file, 1; };
+  dl_iterate_phdr(keep, &first);
+  return first;
+}
+// Is the address in a part of the file that has none of those flags?
+inline bool holds(const dl_phdr_info &file, uint64_t address, unsigned without = 0) {
+  uint64_t offset = address - file.dlpi_addr;
+  for (auto *part = file.dlpi_phdr; part < file.dlpi_phdr + file.dlpi_phnum; ++part)
+    if (part->p_type == PT_LOAD && !(part->p_flags & without) && offset - part->p_vaddr < part->p_memsz) return true;
+  return false;
+}
+
 inline void merge(std::vector<Range> &ranges, Range added) {
   for (Range &range : ranges)
     if (range.reads_too == added.reads_too && range.start <= added.stop && added.start <= range.stop) {
@@ -108,14 +123,8 @@ inline bool spend(int steps) { return state.steps_saved -= steps, (state.steps_l
 inline bool is_own_code(uint64_t address) { return state.code.start <= address && address < state.code.stop; }
 
 inline bool is_constant(uint64_t address) {
-  auto holds = [](dl_phdr_info *file, size_t, void *address) -> int {
-    for (auto *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; ++part)
-      if (part->p_type == PT_LOAD && !(part->p_flags & PF_W) &&
-          uint64_t(address) - file->dlpi_addr - part->p_vaddr < part->p_memsz)
-        return 1;
-    return 0;
-  };
-  return dl_iterate_phdr(holds, reinterpret_cast<void *>(address));
+  auto has = [](dl_phdr_info *file, size_t, void *address) -> int { return holds(*file, uint64_t(address), PF_W); };
+  return dl_iterate_phdr(has, reinterpret_cast<void *>(address));
 }
 
 // The program is about to go on with its own code.
@@ -220,13 +229,10 @@ inline bool on_fault(uint64_t address, void *context, bool (*report)(uint64_t, b
 }
 
 inline void start() {
-  auto find_code = [](dl_phdr_info *program, size_t, void *) -> int {
-    for (auto *part = program->dlpi_phdr; part < program->dlpi_phdr + program->dlpi_phnum; ++part)
-      if (part->p_type == PT_LOAD && part->p_flags & PF_X)
-        state.code = {program->dlpi_addr + part->p_vaddr, program->dlpi_addr + part->p_vaddr + part->p_memsz};
-    return 1;
-  };
-  dl_iterate_phdr(find_code, nullptr);
+  const dl_phdr_info file = program();
+  for (auto *part = file.dlpi_phdr; part < file.dlpi_phdr + file.dlpi_phnum; ++part)
+    if (part->p_type == PT_LOAD && part->p_flags & PF_X)
+      state.code = {file.dlpi_addr + part->p_vaddr, file.dlpi_addr + part->p_vaddr + part->p_memsz};
   if (state.runs_a_script || is_own_code(reinterpret_cast<uint64_t>(on_trap))) state.code = {};
   state.last_earned = std::chrono::steady_clock::now();
   struct sigaction action = {};
