@@ -192,6 +192,11 @@ def test_a_devices_hints_can_be_read_back(device):
     assert run("cuda_errors/hints.cu", device=device).stdout == "blocking 0, shared 0\nblocking 1, shared 1\nbanks 1\n"
 
 
+def test_each_call_that_is_served_has_its_name_for_a_threads_own_default_stream():
+    program = gpulab.program(text("cuda_errors/per_thread.cu"), flags=["--default-stream=per-thread"])
+    assert program.run(device="sim", stream=False).stdout == "7\n"
+
+
 def test_the_log_has_every_call_with_its_true_direction():
     result = mistake("right")
     assert [(call.kind, call.detail, call.nbytes) for call in result._calls] == [

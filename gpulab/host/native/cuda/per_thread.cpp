@@ -25,6 +25,7 @@ extern "C" {
 BOTH_WAYS(cudaMemcpy) BOTH_WAYS(cudaMemcpy2D) BOTH_WAYS(cudaMemcpy3D)
 BOTH_WAYS(cudaMemcpyToSymbol) BOTH_WAYS(cudaMemcpyFromSymbol)
 BOTH_WAYS(cudaMemcpy2DToArray) BOTH_WAYS(cudaMemcpy2DFromArray)
+PER_THREAD(cudaMemcpyToArray, ptds) PER_THREAD(cudaMemcpyFromArray, ptds)
 BOTH_WAYS(cudaMemset) BOTH_WAYS(cudaMemset2D) BOTH_WAYS(cudaMemset3D)
 QUEUED(__cudaLaunchKernel) QUEUED(cudaLaunchKernel) QUEUED(cudaLaunchKernelExC) QUEUED(cudaLaunchCooperativeKernel)
 QUEUED(cudaLaunchHostFunc) QUEUED(cudaStreamAddCallback) QUEUED(cudaGraphLaunch) QUEUED(cudaGraphUpload)
@@ -32,4 +33,5 @@ QUEUED(cudaMallocAsync) QUEUED(cudaFreeAsync) QUEUED(cudaMemPrefetchAsync) QUEUE
 QUEUED(cudaEventRecord) QUEUED(cudaEventRecordWithFlags) QUEUED(cudaStreamWaitEvent)
 QUEUED(cudaStreamQuery) QUEUED(cudaStreamSynchronize) QUEUED(cudaStreamGetFlags) QUEUED(cudaStreamGetPriority)
 QUEUED(cudaStreamBeginCapture) QUEUED(cudaStreamEndCapture) QUEUED(cudaStreamIsCapturing)
+QUEUED(cudaStreamSetAttribute) QUEUED(cudaMallocFromPoolAsync)
 }
