@@ -54,6 +54,14 @@ def test_a_right_use_prints_what_a_gpu_prints(use, device):
     assert (result.stdout, result.stderr) == (PRINTED[use], "")
 
 
+def test_the_driver_names_the_errors_of_a_capture_and_takes_the_runtimes_arrays():
+    names = "CUDA_ERROR_STREAM_CAPTURE_UNMATCHED CUDA_ERROR_STREAM_CAPTURE_ISOLATION CUDA_ERROR_CAPTURED_EVENT"
+    assert (
+        run("with_runtime.cu", device="sim").stdout
+        == f"{names} 7 CUDA_SUCCESS CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE "
+    )
+
+
 def test_host_memory_is_not_taken_for_the_devices_with_no_limit_on_the_stack(stack_limit):
     stack_limit(-1)
     assert run("uses.cpp", "mapped").stdout == PRINTED["mapped"]
