@@ -1,28 +1,32 @@
 """The server that stands for a GPU: it hands a host process's calls to the device model."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpulab.host import wording
+from gpulab.host import copies
 from gpulab.host.device import MEMORY_LIMIT, DeviceModel
 from gpulab.host.kernel_calls import KernelCalls
-from gpulab.host.memory_calls import MemoryCalls
+from gpulab.host.memory import Rows, is_simulated
 from gpulab.host.process import Child
-from gpulab.host.protocol import STACK, MalformedRequest, Op, Reply, Words
-from gpulab.host.queue_calls import QueueCalls
+from gpulab.host.protocol import DIRECTIONS, MEMORIES, QUEUES, STACK, MalformedRequest, Op, Reply, Words, pick, split_on
 from gpulab.host.races import Watch
 from gpulab.host.records import Code, Locate
 from gpulab.host.refusals import Refusal, Status
 from gpulab.host.server import Server
 from gpulab.host.textures import Description
+from gpulab.host.wording import messages
 from gpulab.model.findings import Finding
+from gpulab.model.traces import Pitch
 from gpulab.sim import SIMULATOR
 
 if TYPE_CHECKING:
     from gpulab.sim import Session
 
+_NOW, _AFTER_ALL, _LATER, _IN_QUEUE = range(4)  # when memory is freed
+_EVENTS, _QUEUE, _DEVICE = range(3)  # what a wait or a query is for
 # The simulator has none, but programs size their grids by them: a few, each with the limits of capability 8.0.
 MULTIPROCESSORS = {
     "multiprocessors": 4,
@@ -47,25 +51,25 @@ class SimulatorServer(Server):
     ) -> None:
         self.session, self.model = session, DeviceModel(session, memory_limit=memory_limit)
         super().__init__(locate, self.model.log)
-        memory, queues, self.kernels = MemoryCalls(self.model), QueueCalls(self.model), KernelCalls(self.model, load)
+        self.kernels = KernelCalls(self.model, load)
         self.handlers |= {
             Op.INTRODUCE: (self._introduce, 0),
             Op.PROPERTY: (self._property, 0),
             Op.RESET: (self._reset, 0),
-            Op.ALLOCATE: (memory.allocate, 4),
-            Op.RELEASE: (memory.release, None),
-            Op.FIND: (memory.find, 1),
-            Op.COPY: (memory.copy, None),
-            Op.FILL: (memory.fill, None),
-            Op.TOUCH: (memory.touch, 2),
+            Op.ALLOCATE: (self._allocate, 4),
+            Op.RELEASE: (self._release, None),
+            Op.FIND: (self._find, 1),
+            Op.COPY: (self._copy, None),
+            Op.FILL: (self._fill, None),
+            Op.TOUCH: (self._touch, 2),
             Op.OWNED: (self._owned, 1),
-            Op.CRASH: (memory.crash, 3),
-            Op.QUEUE: (queues.make, 1),
-            Op.MARK: (queues.mark, None),
-            Op.WAIT: (queues.wait, None),
-            Op.QUERY: (queues.query, None),
-            Op.TIME: (queues.time, None),
-            Op.LIBRARY: (queues.library, None),
+            Op.CRASH: (self._crash, 3),
+            Op.QUEUE: (self._queue, 1),
+            Op.MARK: (self._mark, None),
+            Op.WAIT: (self._wait, None),
+            Op.QUERY: (self._query, None),
+            Op.TIME: (self._time, None),
+            Op.LIBRARY: (self._library, None),
             Op.LOAD: (self.kernels.load, 0),
             Op.DESCRIBE: (self.kernels.describe, 1),
             Op.SYMBOL: (self.kernels.symbol, 2),
@@ -88,7 +92,7 @@ class SimulatorServer(Server):
         return self.model.races.changed_watches()
 
     def _introduce(self, words: Words, name: bytes) -> Reply:
-        if (api := name.decode("ascii", "replace")) not in wording.messages()["api"]:
+        if (api := name.decode("ascii", "replace")) not in messages()["api"]:
             raise MalformedRequest
         self.model.api = api
         return Reply()
@@ -102,6 +106,103 @@ class SimulatorServer(Server):
     def _reset(self, words: Words, data: bytes) -> Reply:
         self.model.reset()
         return Reply()
+
+    def _allocate(self, words: Words, data: bytes) -> Reply:
+        kind, (size, pitch, width) = pick(MEMORIES, words[0]), words[1:]
+        region, window = self.model.allocate_shared(kind, size, Pitch(pitch, width) if pitch else None, True)
+        return Reply((region.address, *window[1:]), file=window.file) if window else Reply((region.address,))
+
+    def _release(self, words: Words, data: bytes) -> Reply:
+        (address, claimed, when), on = split_on(words, 3)
+        queue = on if when == _IN_QUEUE else None
+        region = self.model.release(address, queue, when == _LATER, when == _AFTER_ALL, pick(MEMORIES, claimed))
+        return Reply((region.size * region.has_window,))
+
+    def _find(self, words: Words, data: bytes) -> Reply:
+        region = self.model.regions.find(words[0])
+        if region is None or not 0 <= words[0] - region.address < region.size:
+            return Reply((0, 0, 0))
+        return Reply((MEMORIES.index(region.kind), region.address, region.size))
+
+    def _copy(self, words: Words, data: bytes) -> Reply:
+        (to, to_pitch, source, source_pitch, width, height, claimed), on = split_on(words, 7)
+        asked = copies.Asked(to, to_pitch, source, source_pitch, width, height, pick(DIRECTIONS, claimed))
+        event, target, origin = self.model.copy_rows(asked, on)
+        if target and not origin:
+            return Reply(then=partial(_receive_rows, target), event=event)
+        return Reply(then=partial(_send_rows, origin) if origin and not target else None, event=event)
+
+    def _fill(self, words: Words, pattern: bytes) -> Reply:
+        (address, pitch, width, height), on = split_on(words, 4)
+        return Reply(event=self.model.fill(address, pattern, width, on, pitch, height))
+
+    def _touch(self, words: Words, data: bytes) -> Reply:
+        """The host is about to use a byte that it was told to watch."""
+        return Reply((self.model.host_access(words[0], 1, bool(words[1])),))
+
+    def _crash(self, words: Words, data: bytes) -> Reply:
+        self.model.log.note("host-fault", self._why_crashed(*words))
+        return Reply()
+
+    def _why_crashed(self, address: int, below_stack: int, in_library: int) -> str:
+        region, wording = self.model.regions.find(address), self.model.wording
+        if region and in_library and -16 <= address - region.address < 0:  # where malloc keeps a block's size
+            cure = wording.words.free_pinned if region.kind == "pinned" else wording.words.free
+            return f"free() or delete is given {region}, which did not come from malloc() or new. Use {cure}."
+        if region and region.kind == "device":
+            return (
+                f"The host used a pointer to {region}. Only kernels can read or write that. "
+                f"Copy it to a host array first, or allocate {wording.words.managed} memory, which both can use."
+            )
+        if region:
+            return f"The host went outside {region}, at offset {address - region.address:,}. Check the index."
+        if is_simulated(address):
+            return "The host used memory that was already freed. Free it after its last use."
+        if below_stack:
+            return "The host's stack ran out. Allocate a large array with malloc or new, and check any recursion."
+        what = "a null pointer" if address < 4096 else "an address that is not its own"
+        return f"The host used {what}. Check that the array was allocated, and the index."
+
+    def _queue(self, words: Words, data: bytes) -> Reply:
+        return Reply((self.model.make_queue(pick(QUEUES, words[0])),))
+
+    def _mark(self, words: Words, data: bytes) -> Reply:
+        (is_barrier,), on = split_on(words, 1)
+        return Reply(event=self.model.barrier(on) if is_barrier else self.model.mark(on))
+
+    def _library(self, words: Words, name: bytes) -> Reply:
+        """With no words it begins an operation of a library's, and with them it ends it."""
+        if not words:
+            self.model.gather()
+            return Reply()
+        (flops,), on = split_on(words, 1)
+        return Reply(event=self.model.submit_gathered(name[:100].decode("utf-8", "replace"), on, flops))
+
+    def _time(self, words: Words, data: bytes) -> Reply:
+        """No event starts the clock; one asks for its start and end, and two for the time between, in nanoseconds."""
+        if not words:
+            self.model.start_clock()
+            return Reply()
+        seconds = self.model.times(words[0]) if len(words) == 1 else [self.model.elapsed(*words[:2])]
+        return Reply(tuple(round(each * 1e9) % 2**64 for each in seconds if each is not None))
+
+    def _wait(self, words: Words, data: bytes) -> Reply:
+        self.model.wait(self._events(words))
+        return Reply()
+
+    def _query(self, words: Words, data: bytes) -> Reply:
+        """The first word says whether this is a poll, or must leave everything as it is."""
+        events = self._events(words[1:])
+        return Reply((self.model.query(*events) if words[0] else all(map(self.model.is_done, events)),))
+
+    def _events(self, words: Words) -> list[int]:
+        if words[:1] == (_EVENTS,):
+            return list(words[1:])
+        if words[:1] == (_QUEUE,) and len(words) == 2:
+            return self.model.ends_of(words[1])
+        if words == (_DEVICE,):
+            return self.model.order.all_ends()
+        raise MalformedRequest
 
     def _texture(self, words: Words, data: bytes) -> Reply:
         return Reply((self.model.textures.make(Description(*words)),))
@@ -123,3 +224,13 @@ class SimulatorServer(Server):
         if isinstance(value, str):
             return Reply(data=value.encode("utf-8"))
         return Reply(tuple(int(part) for part in np.atleast_1d(value)))
+
+
+def _receive_rows(rows: Rows, child: Child) -> None:
+    for row in rows.bytes:
+        child.receive_into(row.data)
+    rows.mark_written()
+
+
+def _send_rows(rows: Rows, child: Child) -> None:
+    child.send(np.ascontiguousarray(rows.bytes).reshape(-1).data)
