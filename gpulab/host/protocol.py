@@ -6,7 +6,6 @@ its `On`. A reply is a header, some words, some bytes, and the addresses to watc
 
 import struct
 from collections.abc import Callable, Sequence
-from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
 from gpulab.host.ordering import On, QueueKind, Wait
@@ -15,7 +14,7 @@ from gpulab.host.races import Watch
 from gpulab.host.refusals import Status
 from gpulab.model.findings import HostKind
 
-HEADER = struct.Struct("=IIQ")  # the operation, the number of words, the number of bytes
+HEADER = struct.Struct("=16sQQ")  # the request's name, the number of words, the number of bytes
 STACK = struct.Struct("=32Q")
 # The status, the numbers of words and bytes, the event, the number of watches, and whether those replace the old ones.
 REPLY = struct.Struct("=IIQQII")
@@ -25,40 +24,6 @@ MAX_BYTES = 64 << 20
 
 Words = tuple[int, ...]
 Entry = TypeVar("Entry")
-
-
-class Op(IntEnum):
-    ALLOCATE = 0
-    RELEASE = 1
-    FIND = 2
-    COPY = 3
-    FILL = 4
-    LOAD = 5
-    DESCRIBE = 6
-    SYMBOL = 7
-    LAUNCH = 8
-    TEXTURE = 9
-    PROPERTY = 10
-    EXPLAIN = 11
-    CRASH = 12
-    FORGET = 13
-    # Those of the process that calls a kernel's host function, in dialects/sycl/runner.py.
-    ARGUMENTS = 14
-    RAN = 15
-    RESULTS = 16
-    INTRODUCE = 17
-    QUEUE = 18
-    MARK = 19
-    WAIT = 20
-    QUERY = 21
-    TOUCH = 22
-    RESET = 23
-    LIBRARY = 24
-    OWNED = 25
-    TIME = 26
-    SURFACE = 27
-    # Numbers from 32 up are for an API's own calls.
-
 
 MEMORIES = ("host", "device", "managed", "pinned")
 DIRECTIONS = ("host-to-host", "host-to-device", "device-to-host", "device-to-device", "inferred")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from gpulab.host import protocol
 from gpulab.host.log import Log
 from gpulab.host.process import Child, Ended
-from gpulab.host.protocol import HEADER, STACK, MalformedRequest, Op, Reply, Words, pick
+from gpulab.host.protocol import HEADER, STACK, MalformedRequest, Reply, Words, pick
 from gpulab.host.races import Watch
 from gpulab.host.records import Locate
 from gpulab.host.refusals import Refusal
@@ -22,8 +22,8 @@ class Server:
         self.log = log or Log()
         self.locate: Locate = locate or (lambda stack: None)
         self._place_of = functools.lru_cache(4096)(lambda stack: self.locate(STACK.unpack(stack)))
-        # For each operation, its handler and how many words it takes.
-        self.handlers: dict[int, tuple[Handler, int | None]] = {Op.EXPLAIN: (self._explain, 2)}
+        # For each request's name, its handler and how many words it takes.
+        self.handlers: dict[str, tuple[Handler, int | None]] = {"explain": (self._explain, 2)}
 
     def changed_watches(self) -> tuple[bool, list[Watch]]:
         return False, []
@@ -43,10 +43,11 @@ class Server:
 
     def _receive(self, child: Child) -> tuple[Handler, Words, bytes]:
         head = child.receive(HEADER.size + STACK.size)
-        op, count, size = HEADER.unpack_from(head)
-        if op not in self.handlers or count > protocol.MAX_WORDS or size > protocol.MAX_BYTES:
+        padded, count, size = HEADER.unpack_from(head)
+        name = padded.rstrip(b"\0").decode("latin-1")
+        if name not in self.handlers or count > protocol.MAX_WORDS or size > protocol.MAX_BYTES:
             raise MalformedRequest
-        handler, expected = self.handlers[op]
+        handler, expected = self.handlers[name]
         if expected not in (None, count):
             raise MalformedRequest
         body = child.receive(8 * count + size)

@@ -11,7 +11,7 @@ from gpulab.host.device import MEMORY_LIMIT, DeviceModel
 from gpulab.host.kernel_calls import KernelCalls
 from gpulab.host.memory import Rows, is_simulated
 from gpulab.host.process import Child
-from gpulab.host.protocol import DIRECTIONS, MEMORIES, QUEUES, STACK, MalformedRequest, Op, Reply, Words, pick, split_on
+from gpulab.host.protocol import DIRECTIONS, MEMORIES, QUEUES, STACK, MalformedRequest, Reply, Words, pick, split_on
 from gpulab.host.races import Watch
 from gpulab.host.records import Code, Locate
 from gpulab.host.refusals import Refusal, Status
@@ -53,30 +53,30 @@ class SimulatorServer(Server):
         super().__init__(locate, self.model.log)
         self.kernels = KernelCalls(self.model, load)
         self.handlers |= {
-            Op.INTRODUCE: (self._introduce, 0),
-            Op.PROPERTY: (self._property, 0),
-            Op.RESET: (self._reset, 0),
-            Op.ALLOCATE: (self._allocate, 4),
-            Op.RELEASE: (self._release, None),
-            Op.FIND: (self._find, 1),
-            Op.COPY: (self._copy, None),
-            Op.FILL: (self._fill, None),
-            Op.TOUCH: (self._touch, 2),
-            Op.OWNED: (self._owned, 1),
-            Op.CRASH: (self._crash, 3),
-            Op.QUEUE: (self._queue, 1),
-            Op.MARK: (self._mark, None),
-            Op.WAIT: (self._wait, None),
-            Op.QUERY: (self._query, None),
-            Op.TIME: (self._time, None),
-            Op.LIBRARY: (self._library, None),
-            Op.LOAD: (self.kernels.load, 0),
-            Op.DESCRIBE: (self.kernels.describe, 1),
-            Op.SYMBOL: (self.kernels.symbol, 2),
-            Op.LAUNCH: (self.kernels.launch, None),
-            Op.TEXTURE: (self._texture, len(Description._fields)),
-            Op.SURFACE: (self._surface, 4),
-            Op.FORGET: (self._forget, 1),
+            "introduce": (self._introduce, 0),
+            "property": (self._property, 0),
+            "reset": (self._reset, 0),
+            "allocate": (self._allocate, 4),
+            "release": (self._release, None),
+            "find": (self._find, 1),
+            "copy": (self._copy, None),
+            "fill": (self._fill, None),
+            "touch": (self._touch, 2),
+            "owned": (self._owned, 1),
+            "crash": (self._crash, 3),
+            "queue": (self._queue, 1),
+            "mark": (self._mark, None),
+            "wait": (self._wait, None),
+            "query": (self._query, None),
+            "time": (self._time, None),
+            "library": (self._library, None),
+            "load": (self.kernels.load, 0),
+            "describe": (self.kernels.describe, 1),
+            "symbol": (self.kernels.symbol, 2),
+            "launch": (self.kernels.launch, None),
+            "texture": (self._texture, len(Description._fields)),
+            "surface": (self._surface, 4),
+            "forget": (self._forget, 1),
         }
 
     @property

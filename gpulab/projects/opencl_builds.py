@@ -24,7 +24,6 @@ from gpulab.sim.engine import addresses
 from gpulab.sim.frontend.ptx import reader
 from gpulab.standins.user_code import shown
 
-_BUILD, _PLACE = 64, 65
 _KINDS = ("value", "global", "constant", "local", "read_only", "write_only", "sampler_t")
 _NEARBY = ("*", "*/*", "../*", "../*/*", "*/*/*")
 _SUFFIXES = (".cl", ".ocl", ".clh", ".py", ".c", ".cpp", ".cc", ".h", ".hpp")
@@ -45,7 +44,7 @@ class Builds:
         self._programs: dict[int, _Program] = {}
         self._replies: dict[tuple[Source, File], Reply] = {}
         self._unnamed: dict[str, str] = {}
-        server.handlers |= {_BUILD: (self._build, 0), _PLACE: (self._place, 5)}
+        server.handlers |= {"build": (self._build, 0), "offset": (self._place, 5)}
 
     def _build(self, words: Words, data: bytes) -> Reply:
         self._model.session.speak(VOCABULARY)

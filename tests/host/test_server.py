@@ -13,7 +13,7 @@ import pytest
 
 from gpulab import host
 from gpulab.host import process
-from gpulab.host.protocol import HEADER, STACK, Op
+from gpulab.host.protocol import HEADER, REPLY, STACK
 from gpulab.model.errors import KernelFault, KernelTimeout
 from gpulab.model.source import Source
 from gpulab.model.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ channel.shutdown(socket.SHUT_WR)
 channel.settimeout(0.2)
 print(channel.recv(1 << 16).hex())
 """
-WORDS_OF_WORK = {Op.LAUNCH: 14, Op.COPY: 9, Op.FILL: 7, Op.RELEASE: 5, Op.MARK: 4, Op.WAIT: 2, Op.QUERY: 3}
+WORDS_OF_WORK = {"launch": 14, "copy": 9, "fill": 7, "release": 5, "mark": 4, "wait": 2, "query": 3}
 STARTS_ANOTHER = "import subprocess, time; print(subprocess.Popen(['sleep', '60']).pid); "
 
 
@@ -43,7 +43,12 @@ def new_server(tracing=False):
 
 
 def request(op, *words, data=b""):
-    return HEADER.pack(op, len(words), len(data)) + bytes(STACK.size) + struct.pack(f"={len(words)}Q", *words) + data
+    return (
+        HEADER.pack(op.encode(), len(words), len(data))
+        + bytes(STACK.size)
+        + struct.pack(f"={len(words)}Q", *words)
+        + data
+    )
 
 
 class Script:
@@ -137,9 +142,7 @@ def test_an_adopted_array_changes_in_place_and_cannot_be_freed():
     server, array = new_server(), np.zeros(4, np.uint8)
     address = server.model.adopt("a", array).address
     script = (
-        request(Op.COPY, address + 1, 2, 4096, 2, 2, 1, 4, 0, 0)
-        + b"\x07\x09"
-        + request(Op.RELEASE, address, 0, 0, 0, 0)
+        request("copy", address + 1, 2, 4096, 2, 2, 1, 4, 0, 0) + b"\x07\x09" + request("release", address, 0, 0, 0, 0)
     )
     server.serve(Script(script))
     assert array.tolist() == [0, 7, 9, 0]
@@ -147,7 +150,7 @@ def test_an_adopted_array_changes_in_place_and_cannot_be_freed():
 
 
 @pytest.mark.parametrize(
-    "message", [request(99), request(Op.FIND), HEADER.pack(Op.LOAD, 0, 1 << 60) + bytes(STACK.size)]
+    "message", [request("unheard of"), request("find"), HEADER.pack(b"load", 0, 1 << 60) + bytes(STACK.size)]
 )
 def test_a_malformed_message_stops_the_program(message):
     with pytest.raises(KernelFault, match="makes no sense"):
@@ -159,21 +162,21 @@ def test_any_request_is_answered_or_refused(seed):
     """Whatever the words, the server itself never fails, and the bytes beside an allocation do not change."""
     rng, server, guarded = random.Random(seed), new_server(tracing=seed % 2), np.zeros(96, np.uint8)
     address = server.model.adopt("a", guarded[32:64]).address
-    server.serve(Script(request(Op.LOAD)))
+    server.serve(Script(request("load")))
     edges = [address, address + 31, address - 1, address + 32, 1 << 32, 1 << 63, (1 << 64) - 1]
     counts = {op: count or 0 for op, (_, count) in server.handlers.items()} | WORDS_OF_WORK
     outcomes = set()
     for _ in range(300):
-        op = rng.choice([*counts, Op.COPY, Op.FILL, Op.TEXTURE])
+        op = rng.choice([*counts, "copy", "fill", "texture"])
         words = [rng.choice(edges if rng.random() < 0.3 else [0, 1, 1, 2, 4, 8, 32]) for _ in range(counts[op])]
-        if op in (Op.COPY, Op.FILL, Op.TEXTURE):
+        if op in ("copy", "fill", "texture"):
             words[0] = rng.choice(edges[:4])
-        if op in (Op.COPY, Op.FILL) and rng.random() < 0.8:
-            words[-2 - (op == Op.FILL)] = 0  # the queue
+        if op in ("copy", "fill") and rng.random() < 0.8:
+            words[-2 - (op == "fill")] = 0  # the queue
         script = Script(request(op, *words, data=rng.choice([b"", b"k", b"\xff\xfe", b"name"])) + b"\x55" * 64)
         try:
             server.serve(script)
-            outcomes.add("refused" if HEADER.unpack_from(script.replies[0])[0] else "answered")
+            outcomes.add("refused" if REPLY.unpack_from(script.replies[0])[0] else "answered")
         except KernelFault as fault:
             assert "makes no sense" in str(fault)
             outcomes.add("stopped")

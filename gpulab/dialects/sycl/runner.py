@@ -13,7 +13,7 @@ from gpulab import host, worker
 from gpulab.dialects.base import Compiled
 from gpulab.dialects.sycl import building, runtime
 from gpulab.host.process import OutputHandler
-from gpulab.host.protocol import MalformedRequest, Op, Reply, Words
+from gpulab.host.protocol import MalformedRequest, Reply, Words
 from gpulab.host.sharing import shared_bytes
 from gpulab.model.device import Device
 from gpulab.model.errors import KernelFault, LaunchError
@@ -51,7 +51,7 @@ class FunctionCall:
         self, device: Device, server: host.Server, timeout: float | None = None, on_output: OutputHandler | None = None
     ) -> CompletedProcess[str]:
         """Start the runner, in a folder that holds nothing else."""
-        server.handlers |= {Op.ARGUMENTS: (self._arguments, 0), Op.RAN: (self._ran, 1), Op.RESULTS: (self._results, 1)}
+        server.handlers |= {"arguments": (self._arguments, 0), "ran": (self._ran, 1), "results": (self._results, 1)}
         executable, builder = map(self.compiled.products.get, building.product_names(device))
         assert isinstance(executable, bytes) and self.launch.launcher
         environment = runtime.environment(device, str(builder)) | {"GPULAB_SYCL_FUNCTION": "1"}

@@ -25,36 +25,6 @@
 namespace gpulab {
 
 // These numbers are those of protocol.py.
-enum class Op : uint32_t {
-  allocate,
-  release,
-  find,
-  copy,
-  fill,
-  load,
-  describe,
-  symbol,
-  launch,
-  texture,
-  property,
-  explain,
-  crash,
-  forget,
-  arguments,
-  ran,
-  results,
-  introduce,
-  queue,
-  mark,
-  wait,
-  query,
-  touch,
-  reset,
-  library,
-  owned,
-  time,
-  surface
-};
 enum class Status : uint32_t {
   ok,
   invalid,
@@ -101,8 +71,8 @@ inline std::recursive_mutex &mutex = watch::state.mutex;
 inline thread_local bool copying = false;
 inline thread_local uint64_t last_event = 0;
 struct Header {
-  uint32_t code, words;
-  uint64_t bytes;
+  char name[16];
+  uint64_t words, bytes;
 };
 struct ReplyHeader {
   uint32_t status, words;
@@ -158,9 +128,11 @@ struct From {
   ~From() { stand_in_stack = outer; }
 };
 inline std::vector<watch::Range> &watched();
-inline Reply call(Op op, const Words &words, const std::string &text = {}, int *file = nullptr) {
+// `name` is that of one of the server's handlers.
+inline Reply call(const char *name, const Words &words, const std::string &text = {}, int *file = nullptr) {
   Hold hold;
-  Header header{uint32_t(op), uint32_t(words.size()), text.size()};
+  Header header{{}, words.size(), text.size()};
+  std::strncpy(header.name, name, sizeof header.name - 1);
   Stack places = stack();
   std::string request(reinterpret_cast<char *>(&header), sizeof header);
   request.append(reinterpret_cast<char *>(places.data()), sizeof places);

@@ -4,10 +4,10 @@
 
 namespace gpulab {
 // The host reads or writes this byte. Was any work on it still pending?
-inline bool touch(uint64_t address, bool writes) { return detail::call(Op::touch, {address, writes}).words.at(0); }
+inline bool touch(uint64_t address, bool writes) { return detail::call("touch", {address, writes}).words.at(0); }
 // The host uses memory that it has lent to a buffer, which was made at that place.
 inline void touch_owned(const detail::Stack &made_at, bool writes) {
-  detail::call(Op::owned, {writes}, std::string(reinterpret_cast<const char *>(made_at.data()), sizeof made_at));
+  detail::call("owned", {writes}, std::string(reinterpret_cast<const char *>(made_at.data()), sizeof made_at));
 }
 
 namespace detail {
@@ -39,7 +39,7 @@ inline void on_segfault(int number, siginfo_t *info, void *context) {
   From from(stack_of_fault(context));
   bool below_stack = stack_top - address < (uint64_t(1) << 30);
   bool in_library = !watch::holds(watch::program(), watch::instruction(context));
-  if (!copying) call(Op::crash, {address, below_stack, in_library});
+  if (!copying) call("crash", {address, below_stack, in_library});
   signal(number, SIG_DFL), raise(number);
 }
 }  // namespace detail

@@ -1,4 +1,4 @@
-"""Answers the requests of native/driver/requests.h."""
+"""Answers the requests that only host/native/driver and host/native/nvrtc make."""
 
 import os
 import re
@@ -16,7 +16,6 @@ from gpulab.model.source import File, Place
 from gpulab.sim import SIMULATOR
 from gpulab.sim.frontend.ptx import reader, syntax
 
-_MODULE, _PARAMETERS, _PLACE, _COMPILED = range(80, 84)
 _FIRST_PLACE = 1 << 62  # far from any address in a stack
 
 
@@ -37,10 +36,10 @@ def serve(language: Language, server: host.SimulatorServer, trusted: bool) -> No
     """Add the requests to a server. It reads and compiles files that the program names, so not for a stranger's."""
     calls = _Calls(server, language)
     handlers = {
-        _MODULE: (calls.module, 1),
-        _PARAMETERS: (calls.parameters, 1),
-        _PLACE: (calls.place, 1),
-        _COMPILED: (calls.compiled, 6),
+        "module": (calls.module, 1),
+        "parameters": (calls.parameters, 1),
+        "place": (calls.place, 1),
+        "compiled": (calls.compiled, 6),
     }
     server.handlers |= handlers if trusted else dict.fromkeys(handlers, (_refuse, None))
 

@@ -98,9 +98,7 @@ def header_folders(real: Installation) -> list[Path]:
 
 
 def sources_key(*stand_ins: StandIn) -> str:
-    return cache.own_files(
-        host.NATIVE, "*.h", "cuda/*.h", "driver/requests.h", *(f"{each.folder.name}/**/*" for each in stand_ins)
-    )
+    return cache.own_files(host.NATIVE, "*.h", "cuda/*.h", *(f"{each.folder.name}/**/*" for each in stand_ins))
 
 
 def compiled(real: Installation, stand_in: StandIn) -> Path:

@@ -37,7 +37,7 @@ void explain_crashes_unless_handled() {
 uint64_t number_of(const std::string &file, int line) {
   static auto *known = new std::map<std::pair<std::string, int>, uint64_t>;
   uint64_t &number = (*known)[{file, line}];
-  if (!number) number = ask(Op::place, {uint64_t(line)}, file).words.at(0);
+  if (!number) number = gpulab::detail::call("place", {uint64_t(line)}, file).words.at(0);
   return number;
 }
 }  // namespace

@@ -1,5 +1,6 @@
 // What the parts of gpulab's libcuda share. It is a layer over the runtime library in ../cuda, so the two have one set
 // of allocations, streams and events, and every check of the one serves the other. It adds contexts and modules.
+// dialects/cuda/driver/calls.py answers its own requests.
 #pragma once
 #include <cuda.h>
 
@@ -7,7 +8,6 @@
 #include <utility>
 
 #include "../cuda/runtime.h"
-#include "requests.h"
 
 struct CUctx_st {
   unsigned flags = 0;

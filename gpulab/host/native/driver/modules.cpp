@@ -67,7 +67,8 @@ CUresult load(CUmodule *out, const std::string &image, const std::string &name, 
   TRY(code(runtime::state().sticky));
   std::string description;
   if (char *text = observer.describe ? observer.describe(image.c_str()) : nullptr) description = text, std::free(text);
-  gpulab::Reply reply = ask(Op::module, {image.size()}, image + name + '\0' + working_folder() + '\0' + description);
+  std::string about = name + '\0' + gpulab::working_folder() + '\0' + description;
+  gpulab::Reply reply = gpulab::detail::call("module", {image.size()}, image + about);
   options.report(reply.text);
   TRY(CUresult(reply.words.at(0)));
   *out = new CUmod_st{{nullptr, reply.words[1]}, owner};
@@ -119,7 +120,7 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
   NEED(out && name);
   TRY(code(runtime::state().sticky));
   if (!module->functions.count(name)) {
-    gpulab::Reply reply = ask(Op::parameters, {module->code.loaded}, name);
+    gpulab::Reply reply = gpulab::detail::call("parameters", {module->code.loaded}, name);
     if (!reply.ok()) return CUDA_ERROR_NOT_FOUND;
     CUfunction function =
         &(module->functions[name] = {module, int(reply.words[0]), {reply.words.begin() + 1, reply.words.end()}});

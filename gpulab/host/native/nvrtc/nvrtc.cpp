@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "../driver/requests.h"
+#include "client.h"
 
 namespace {
 void *real_nvrtc(const char *name) {
@@ -79,9 +79,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
   gpulab::Words sizes;
   for (const std::string &part :
        {result(program, nvrtcGetPTXSize, nvrtcGetPTX), result(program, nvrtcGetCUBINSize, nvrtcGetCUBIN),
-        known.source_and_name + ended(driver::working_folder().c_str()), known.headers, known.expressions, all_options})
+        known.source_and_name + ended(gpulab::working_folder().c_str()), known.headers, known.expressions, all_options})
     sizes.push_back(part.size()), text += part;
-  driver::ask(driver::Op::compiled, sizes, text);
+  gpulab::detail::call("compiled", sizes, text);
   return NVRTC_SUCCESS;
 }
 }

@@ -151,7 +151,7 @@ void clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint ax
     // The ordinary build has no offset, and counts its dimensions by their sizes.
     bool is_ordinary = offset == Dim3{} && (axes == 1 || global[axes - 1] > 1);
     uint64_t module = program;
-    if (!is_ordinary) module = detail::call(PLACE, {program, offset[0], offset[1], offset[2], axes}).words[0];
+    if (!is_ordinary) module = detail::call("offset", {program, offset[0], offset[1], offset[2], axes}).words[0];
     Reply reply = launch(module, name, grid, group, arguments, 0, on);
     std::fwrite(reply.text.data(), 1, reply.text.size(), stdout), std::fflush(stdout);
     REQUIRE(reply.status != Status::bad_launch, CL_OUT_OF_RESOURCES, "");

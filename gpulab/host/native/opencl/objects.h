@@ -82,9 +82,6 @@ using Work = std::function<void(const On &)>;  // makes one operation of the dev
 void enqueue(cl_command_queue queue, cl_command_type type, bool blocking, EVENTS, Work work);
 void after_held_commands(std::function<void()> step);
 
-// These numbers are those of projects/opencl_builds.py.
-constexpr Op BUILD = Op(64), PLACE = Op(65);
-
 struct Parameter {
   enum Kind : uint64_t { value, global, constant, local, read_image, write_image, sampler } kind;
   size_t size;

@@ -69,7 +69,7 @@ void clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devic
   std::for_each(devices, devices + count, valid<_cl_device_id>);
   REQUIRE(!program->kernels, CL_INVALID_OPERATION, "Release the program's kernels before building it again.");
   if (!program->is_binary) program->options = options ? options : "";
-  Reply reply = detail::call(BUILD, {}, program->options + '\0' + program->source);
+  Reply reply = detail::call("build", {}, program->options + '\0' + program->source);
   program->status = reply.ok() ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
   program->log = reply.ok() ? "" : reply.text;
   if (reply.ok()) program->module = reply.words[0], program->signatures = signatures_in(reply);

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gpulab import dialects, host, sim
-from gpulab.host.protocol import Op, Reply, Words
+from gpulab.host.protocol import Reply, Words
 from gpulab.model.device import Device
 from gpulab.model.errors import KernelFault, LaunchError, Unavailable
 from gpulab.model.launch import Launcher
@@ -103,13 +103,13 @@ class HostProcess(Submission):
 
 
 def _tell_of_libraries(server: host.SimulatorServer, listener: LibraryListener) -> None:
-    handle, count = server.handlers[Op.LIBRARY]
+    handle, count = server.handlers["library"]
 
     def library(words: Words, name: bytes) -> Reply:
         listener(bool(words))
         return handle(words, name)
 
-    server.handlers[Op.LIBRARY] = library, count
+    server.handlers["library"] = library, count
 
 
 def _check_calls(result: programs.Result, warnings_too: bool = False) -> None:

@@ -39,7 +39,7 @@ struct Array {
 
 void serve(sycl::queue &queue) {
   int file = -1;
-  const gpulab::Reply given = gpulab::detail::call(gpulab::Op::arguments, {}, {}, &file);
+  const gpulab::Reply given = gpulab::detail::call("arguments", {}, {}, &file);
   auto word = given.words.begin();
   const uint64_t runs = *word++, flush_bytes = *word++;
   auto shared = static_cast<char *>(mmap(nullptr, *word++, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
@@ -83,11 +83,11 @@ void serve(sycl::queue &queue) {
       function(arguments.data());
       queue.wait_and_throw();
     });
-    gpulab::detail::call(gpulab::Op::ran, {nanoseconds});
+    gpulab::detail::call("ran", {nanoseconds});
   }
   for (Array &array : arrays)
     if (array.returned) copy(array.host, array.device, array.size);
-  gpulab::detail::call(gpulab::Op::results, {copy_nanoseconds});
+  gpulab::detail::call("results", {copy_nanoseconds});
 }
 
 [[noreturn]] void end(Status status) {
