@@ -1,5 +1,6 @@
 """The half of the device model that allocates, frees, copies and fills."""
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from gpulab.host import copies
 from gpulab.host.causes import Causes, Transfer
 from gpulab.host.log import Log
-from gpulab.host.memory import Region, Regions, Rows
+from gpulab.host.memory import Region, Regions, Rows, is_simulated
 from gpulab.host.operations import DEFAULT, Operations
 from gpulab.host.ordering import On
 from gpulab.host.races import Use
@@ -123,30 +124,14 @@ class Transfers(Operations):
         return self.submit("copy", call[0], on, uses, nbytes=call[1], pageable=None in ends), target, origin
 
     def copy(self, to: int, source: int, nbytes: int, on: On = DEFAULT) -> int:
-        """Between two allocations."""
-        event, target, origin = self.copy_rows(copies.Asked(to, nbytes, source, nbytes, nbytes, 1), on)
-        assert (target and origin) or not nbytes, "use read or write for ordinary host memory"
-        return event
-
-    def write(self, address: int, array: NDArray[Any], on: On = DEFAULT) -> int:
-        """From a contiguous array of this process."""
-        size = array.nbytes
-        event, target, _ = self.copy_rows(
-            copies.Asked(address, size, array.ctypes.data, size, size, 1, "host-to-device"), on
-        )
-        if target:
-            target.bytes[0] = array.reshape(-1, order="A").view(np.uint8)
+        """For a caller in this process, whose own addresses are the ordinary host memory."""
+        claimed = "inferred" if is_simulated(to) else "device-to-host"
+        event, target, origin = self.copy_rows(copies.Asked(to, nbytes, source, nbytes, nbytes, 1, claimed), on)
+        if target and not origin:
+            ctypes.memmove(target.bytes.ctypes.data, source, nbytes)
             target.mark_written()
-        return event
-
-    def read(self, array: NDArray[Any], address: int, on: On = DEFAULT) -> int:
-        """Into a contiguous array of this process."""
-        size = array.nbytes
-        event, _, origin = self.copy_rows(
-            copies.Asked(array.ctypes.data, size, address, size, size, 1, "device-to-host"), on
-        )
-        if origin:
-            array.reshape(-1, order="A").view(np.uint8)[:] = origin.bytes[0]
+        elif origin and not target:
+            ctypes.memmove(to, origin.bytes.ctypes.data, nbytes)
         return event
 
     def fill(self, address: int, pattern: bytes, width: int, on: On = DEFAULT, pitch: int = 0, height: int = 1) -> int:

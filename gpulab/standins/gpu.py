@@ -178,13 +178,7 @@ class Gpu:
 
     @_call
     def copy(self, to: int, source: int, size: int, stream: int, wait: Wait) -> None:
-        to, source, on = self.address_of(to), self.address_of(source), host.On(self._queue(stream), wait)
-        if not size or (is_simulated(to) and is_simulated(source)):
-            self.model.copy(to, source, size, on)
-        elif is_simulated(to):
-            self.model.write(to, _bytes_at(source, size), on)
-        else:
-            self.model.read(_bytes_at(to, size), source, on)
+        self.model.copy(self.address_of(to), self.address_of(source), size, host.On(self._queue(stream), wait))
 
     @_call
     def fill(self, address: int, byte: int, size: int, stream: int) -> None:

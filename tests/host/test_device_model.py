@@ -96,7 +96,8 @@ def test_a_library_and_the_host_are_checked_like_the_rest():
     assert model.host_access(region.address + 7, 2, writes=False)
     assert (model.query(event), model.query(event)) == (False, True)
     assert not model.host_access(region.address, 16, writes=True)
-    model.read(back := np.zeros(8, np.uint8), region.address, On(wait="cuda-sync"))
+    back = np.zeros(8, np.uint8)
+    model.copy(back.ctypes.data, region.address, 8, On(wait="cuda-sync"))
     trace = model.session.trace()
     assert back.tolist() == [7] * 8 and ["`gemm` writes" in each.message for each in trace.findings] == [True]
     assert [each.kind for each in trace.timeline.operations] == ["library", "access", "wait", "copy", "wait"]
