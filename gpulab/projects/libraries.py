@@ -40,7 +40,7 @@ def stand_ins(real: Installation) -> list[Library]:
     def built(each: StandIn) -> Library:
         path = _built(real, each)
         linked = libraries.stub(real, each) if each.header else real.library(each.name) or path
-        return Library(each.name, each.folder, path, linked, each.variables(real, library=path, folder=path.parent))
+        return Library(each.name, each.folder, path, linked, each.variables(real))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(built, libraries.described()))

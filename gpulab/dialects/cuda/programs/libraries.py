@@ -27,13 +27,11 @@ class StandIn:
     unserved: Sequence[str] = ()  # names of more functions that it lacks; those of the real library are found anyway
     header: str = ""  # declares all of its functions, if it is the driver's and so in no toolkit
     calls_runtime: bool = False
-    # For programs on the simulator. {real} is the path of NVIDIA's library, and under `gpulab exec`, {library} is that
-    # of the stand-in and {folder} its folder.
+    # For programs on the simulator. {real} is the path of NVIDIA's library.
     environment: Mapping[str, str] = field(default_factory=dict)
 
-    def variables(self, real: Installation, library: Path | str = "", folder: Path | str = "") -> dict[str, str]:
-        places = {"real": real.library(self.name) or "", "library": library, "folder": folder}
-        return {name: value.format(**places) for name, value in self.environment.items()}
+    def variables(self, real: Installation) -> dict[str, str]:
+        return {name: value.format(real=real.library(self.name) or "") for name, value in self.environment.items()}
 
     def has(self, function: str) -> bool:
         return bool(self.functions and re.match(self.functions, function))
