@@ -220,6 +220,11 @@ def test_a_teams_page_tells_nothing_of_one_member(tmp_path):
     assert "Was ill" in feedback(tmp_path)["Red_7"]
 
 
+def test_an_override_that_was_cleared_leaves_no_empty_comment(tmp_path):
+    teams(tmp_path, ["Red"], {"Red_7": 1}, own={"1": {"total": overrides.Override()}})
+    assert "From your teacher" not in feedback(tmp_path)["Red_7"]
+
+
 def test_two_folders_for_one_row_set_neither(tmp_path):
     filled(tmp_path, {"zmuller/a.cu": 1, "11/a.cu": 0.5, "alee/a.cu": 1}, CANVAS_EXPORT, column="71", absent_zero=True)
     assert written(tmp_path) == {"12": "10"}

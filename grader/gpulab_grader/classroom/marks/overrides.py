@@ -25,6 +25,9 @@ class Override:
     file: str = ""  # grade this one
 
 
+NO_OVERRIDE = Override()
+
+
 def read(path: Path, students: Sequence[Student], parts: Sequence[Part]) -> dict[str, dict[str, Override]]:
     """By student's id, then by column. A row that cannot be right raises `Misuse`, and is never skipped."""
     if not path.exists():
@@ -80,7 +83,7 @@ def update(
         except ValueError as error:
             raise Misuse(f"For {column}, {error}.") from None
         for student in ids:
-            old = before.get(student, {}).get(column, Override())
+            old = before.get(student, {}).get(column, NO_OVERRIDE)
             if (old.points, old.comment) == (points, comment):
                 continue
             if (student, column) not in owners:

@@ -10,7 +10,7 @@ from gpulab_grader.classroom.downloads.matching import Note
 from gpulab_grader.classroom.downloads.platforms import Student
 from gpulab_grader.classroom.judges.jobs import Result
 from gpulab_grader.classroom.marks.lateness import Policy
-from gpulab_grader.classroom.marks.overrides import TOTAL, Override
+from gpulab_grader.classroom.marks.overrides import NO_OVERRIDE, TOTAL, Override
 from gpulab_grader.report.reports import HEADLINES, SPEED_IN_DOUBT
 
 UNGRADED, MISSING, NOT_FOUND, NOT_STARTED = "ungraded", "missing", "not-found", "not-started"
@@ -39,14 +39,14 @@ class Mark:
     mistake: str = ""
     remark: str = ""
     device_alone: bool = False
-    override: Override | None = None
+    override: Override = NO_OVERRIDE
     awaits: str = ""  # what the teacher has yet to give, where that is all that it lacks
     lateness: str = ""  # a sentence for the student
     penalty: float = 0  # the share that lateness has cost
 
     @property
     def overridden(self) -> bool:
-        return self.override is not None and self.override.points is not None
+        return self.override.points is not None
 
     @property
     def needs_teacher(self) -> bool:
@@ -63,7 +63,7 @@ class Row:
     student: Student
     marks: dict[str, Mark]
     notes: Sequence[Note]
-    override: Override | None = None  # of the total
+    override: Override = NO_OVERRIDE  # of the total
     earned: dict[str, Mark] | None = None  # before any override
     overrides: Mapping[str, Override] = field(default_factory=dict)  # all of the student's, by column
 
@@ -73,11 +73,11 @@ class Row:
 
     @property
     def overridden(self) -> bool:
-        return self.override is not None and self.override.points is not None
+        return self.override.points is not None
 
     @property
     def total(self) -> float | None:
-        if self.override and self.overridden:
+        if self.overridden:
             return self.override.points
         points = [mark.points for mark in self.marks.values() if mark.points is not None]
         return round(sum(points), 4) if len(points) == len(self.marks) else None
@@ -136,17 +136,17 @@ def row_of(
     final = {}
     for part, mark in marks.items():
         mark = _less_lateness(_with_points_by_hand(mark, part, student, own), student, policy)
-        if override := own.get(part.column):
-            mark = replace(mark, override=override)
-            if override.points is not None:
-                mark = replace(mark, points=override.points, penalty=0, lateness="")
+        mark = replace(mark, override=own.get(part.column, NO_OVERRIDE))
+        if mark.overridden:
+            mark = replace(mark, points=mark.override.points, penalty=0, lateness="")
         final[part.column] = mark
-    return Row(student, final, notes, own.get(TOTAL), {part.column: mark for part, mark in marks.items()}, own)
+    earned = {part.column: mark for part, mark in marks.items()}
+    return Row(student, final, notes, own.get(TOTAL, NO_OVERRIDE), earned, own)
 
 
 def _with_points_by_hand(mark: Mark, part: Part, student: Student, own: Mapping[str, Override]) -> Mark:
     """What a person marks may be in any file, so only one who handed in nothing gets 0 unasked."""
-    given = {item.title: own.get(column, Override()).points for column, item in part.by_hand.items()}
+    given = {item.title: own.get(column, NO_OVERRIDE).points for column, item in part.by_hand.items()}
     if mark.points is None or not given:
         return mark
     if student.files and (lacking := [title for title, points in given.items() if points is None]):
