@@ -138,6 +138,7 @@ def test_what_lateness_costs(tmp_path, penalty, overdue, extension, share):
         ("5%", "bob,1", "no student"),
         ("5%", "1,46450.7", "a number of a date"),
         ("5%", "1,3/4/27", "should be like"),
+        ("5%", "1,9999-12-31T23:00-05:00", "should be like"),
         ("5%", "1,2027-03-04", "--due"),
     ],
 )

@@ -78,12 +78,12 @@ def deadline(text: str) -> datetime:
     """From `--due`. Raises `Misuse`."""
     try:
         return _moment(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise Misuse("--due should be like 2027-03-01, 2027-03-01T17:00 or 2027-03-01T17:00+01:00.") from None
 
 
 def _moment(text: str) -> datetime:
-    """A time with no zone is local, and a date means its end. Raises `ValueError`."""
+    """A time with no zone is local, and a date means its end. Raises `ValueError` or `OverflowError`."""
     is_date = len(text := text.strip()) <= len("2027-03-01")
     return datetime.fromisoformat(text + "T23:59:59.999999" * is_date).astimezone()
 
@@ -124,7 +124,7 @@ def _after(text: str, due: datetime | None) -> timedelta | None:
         return found
     try:
         time = _moment(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         raise ValueError(f"{text!r} should be like 2 days, 36 hours, 2027-03-04 or 2027-03-04 17:00") from None
     if due is None:
         raise ValueError(f"{text} is a time, so the deadline must be known. Give it with --due")
