@@ -169,11 +169,10 @@ def show_progress(lesson: int | None = None) -> Shown:
     passed = sum("✓" in row for row in marks.values())
     lines = [f"{passed} of {len(folders)} exercises passed", " " * 20 + "".join(f"{name:>8}" for name in LANGUAGES)]
     lines += [f"{folder.name:20}" + "".join(f"{mark:>8}" for mark in row) for folder, row in marks.items()]
-    rows = [dict(name=f.name, title=f.title, lesson=f.exercise.lesson, marks=row) for f, row in marks.items()]
     if following := _next_exercise(marks):
         lesson = following.exercise.lesson
         lines.insert(1, f"Go on with {following.name}" + f", in lesson {lesson}" * (lesson is not None))
-    shown = dict(rows=rows, passed=passed, dialects=LANGUAGES, following=following, notebook=_notebook_of(following))
+    shown = dict(rows=marks, passed=passed, dialects=LANGUAGES, following=following, notebook=_notebook_of(following))
     return Shown("\n".join(lines), cards.render("progress.html", **shown))
 
 

@@ -56,6 +56,10 @@ def points(exercise: Exercise, facts: Facts) -> tuple[Points, ...]:
     return tuple(rows)
 
 
+def share_earned(groups: Sequence[Group]) -> float:
+    return sum(group.weight for group in groups if group.earned) / sum(group.weight for group in groups)
+
+
 def forfeited(exercise: Exercise, facts: Facts) -> Item | None:
     """The required item that the answer breaks."""
     return next((item for item in exercise.rubric if item.required and _breaches(item, facts)), None)
@@ -73,13 +77,8 @@ def _judged(item: Item, facts: Facts) -> tuple[float, str]:
         failed = [group.name for group in groups if group.name in alone]
     is_measured = item.rules or item.within
     is_conditional = is_measured or item.uses or item.avoids
-    if failed and not (item.kernel or is_conditional):
-        weights = {True: 0.0, False: 0.0}
-        for group in (*groups, *facts.extra):
-            weights[group.earned] += group.weight
-        return weights[True] / sum(weights.values()), f"fails {_groups(failed)}"
     if failed and not is_conditional:
-        return 0, f"fails {_groups(failed)}"
+        return 0 if item.kernel else share_earned([*groups, *facts.extra]), f"fails {_groups(failed)}"
     if failed or (is_measured and not all(group.earned for group in (*facts.groups, *facts.extra))):
         return 0, "the answer must be right first"
     faults = [

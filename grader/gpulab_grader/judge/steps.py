@@ -210,7 +210,7 @@ class Grading:
             cases = sum(problem.case.group == name for problem in self.problems)
             groups.append(Group(name, self.exercise.weights.get(name, 1), passed, cases))
         every = [*groups, *self.extra_groups]
-        score = sum(group.weight for group in every if group.earned) / sum(group.weight for group in every)
+        score = rubric.share_earned(every)
         if self.misfit:
             verdict, said = "compile-error", feedback.Feedback((Remark(str(self.misfit), True),), "compile error")
         else:

@@ -139,9 +139,7 @@ class _Sandboxed(Pipeline):
         return self._build(decode, child.compile, source, dialect, name, self._lent)
 
     def prepare(self, compiled: Compiled, launch: Launch, device: Device, tracing: bool) -> Compiled:
-        def decode(text: Any) -> Compiled:
-            return _rebuilt(text, compiled.source, compiled.dialect)
-
+        decode = partial(_rebuilt, source=compiled.source, dialect=compiled.dialect)
         types = [(type(value), getattr(value, "dtype", None), np.ndim(value)) for value in launch.arguments]
         key, gpu = (compiled.source, compiled.signature.name, device.kind, tracing, *types), device.kind == "gpu"
         if self._stopped:

@@ -9,7 +9,7 @@ from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.languages import ending
 from gpulab_grader.exercise.projects import Name, Project
 
-_UNITS = {"cuda": (".cu", ".cpp", ".cc", ".cxx", ".c"), "numba": (".py",), "opencl": (".cl",)}
+UNITS = {"cuda": (".cu", ".cpp", ".cc", ".cxx", ".c"), "numba": (".py",), "opencl": (".cl",)}
 
 
 def gathered(label: Name, text: str, dialect: str, folder: Folder, code: Mapping[str, str]) -> tuple[str, set[str]]:
@@ -19,7 +19,7 @@ def gathered(label: Name, text: str, dialect: str, folder: Folder, code: Mapping
     def serves(name: str) -> bool:
         if projects.is_build_file(name):
             return f"{home}/".startswith(posixpath.join(posixpath.dirname(name), ""))
-        return projects.is_header(name) or ending(name) in _UNITS.get(dialect, ())
+        return projects.is_header(name) or ending(name) in UNITS.get(dialect, ())
 
     def distance(name: str) -> tuple[int, int]:
         return -len(posixpath.commonprefix([f"{posixpath.dirname(name)}/", f"{home}/"])), name.count("/")

@@ -280,13 +280,10 @@ class _Reader:
         if projects.is_build_file(file.path[-1]):
             self.notes.append(Note(file.label, "is a build file, which is read but never run", False))
             return
-        is_unit = languages.ending(file.path[-1]) in (".cu", ".cpp", ".cc", ".cxx", ".c")
+        is_unit = languages.ending(file.path[-1]) in gathering.UNITS["cuda"]
         programs = self._names.programs(source) if is_unit else set()
-        if not (
-            dialect := "cuda"
-            if programs and "sycl" not in dialects_shown(source)
-            else languages.dialect_of(file.path[-1], source)
-        ):
+        is_cuda = programs and "sycl" not in dialects_shown(source)
+        if not (dialect := "cuda" if is_cuda else languages.dialect_of(file.path[-1], source)):
             raise Refused("is in none of the dialects")
         named = self._names.in_name(sources.clean_name(file.path[-1]).rsplit(".", 1)[0])
         sure, unsure = self._names.by_kernel(functions(source, dialect), dialect, named)

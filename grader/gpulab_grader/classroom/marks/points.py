@@ -157,15 +157,11 @@ def _with_points_by_hand(mark: Mark, part: Part, student: Student, own: Mapping[
 def _less_lateness(mark: Mark, student: Student, policy: Policy) -> Mark:
     files: Sequence[Entry | File] = [mark.entry] if mark.entry else student.files
     times = [each.overdue for each in (student, *files) if each.overdue is not None]
-    share, sentence = policy.penalty(
-        student, student.late or any(each.late for each in files), max(times, default=None)
-    )
+    is_late = student.late or any(each.late for each in files)
+    share, sentence = policy.penalty(student, is_late, max(times, default=None))
     if share is None:
-        return (
-            replace(mark, points=None, awaits=f"{mark.awaits} {sentence}".strip())
-            if mark.points or mark.awaits
-            else mark
-        )
+        waiting = replace(mark, points=None, awaits=f"{mark.awaits} {sentence}".strip())
+        return waiting if mark.points or mark.awaits else mark
     points = mark.points and round(mark.points * (1 - share), 4)
     return replace(mark, points=points, penalty=share, lateness=sentence) if student.files else mark
 

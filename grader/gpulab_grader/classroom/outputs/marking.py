@@ -15,7 +15,6 @@ from urllib.parse import parse_qsl
 from gpulab_grader.classroom.assignment import points_text
 from gpulab_grader.classroom.marks.journal import Journal
 from gpulab_grader.classroom.marks.overrides import TOTAL
-from gpulab_grader.classroom.marks.points import Row
 from gpulab_grader.classroom.outputs import pages
 from gpulab_grader.classroom.outputs.pages import Graded
 from gpulab_grader.exercise.errors import Misuse
@@ -78,7 +77,7 @@ class Marking(ThreadingHTTPServer):
         return [TOTAL, *(column for part in self._graded.parts for column in (part.column, *part.by_hand))]
 
     def _page(self, number: int, typed: Edits, error: str) -> str:
-        row: Row = self._graded.rows[number]
+        row = self._graded.rows[number]
         stored = {column: (points_text(own.points), own.comment) for column, own in row.overrides.items()}
         values = dict.fromkeys(self._columns(), ("", "")) | stored | dict(typed)
         sections = pages.sections(row, self._graded, self._journal)
@@ -91,12 +90,7 @@ class _Request(BaseHTTPRequestHandler):
     timeout = 10
 
     def do_GET(self) -> None:
-        self._serve(is_post=False)
-
-    def do_POST(self) -> None:
-        self._serve(is_post=True)
-
-    def _serve(self, is_post: bool) -> None:
+        is_post = self.command == "POST"
         secret, _, name = self.path.removeprefix("/").partition("/")
         if not secrets.compare_digest(secret.encode(), self.server.secret.encode()):
             self._send(HTTPStatus.FORBIDDEN, "Open the address that gpulab grade-class --mark printed.")
@@ -111,6 +105,8 @@ class _Request(BaseHTTPRequestHandler):
             self._send(*self.server.answer(name, form))
         if is_post and name == "done":
             self.server.shutdown()
+
+    do_POST = do_GET
 
     def _send(self, status: HTTPStatus, text: str) -> None:
         moved = {"Location": f"/{self.server.secret}/{text}"} if status == HTTPStatus.SEE_OTHER else {}
