@@ -5,7 +5,10 @@ import shutil
 import pytest
 from gpulab_grader import grade
 from gpulab_grader.exercise import catalog
+from gpulab_grader.judge import speed
 from gpulab_grader.teaching import copies, verify
+
+from gpulab.model.errors import NotSimulated
 
 BLOCK_SUM = catalog.find("block-sum")
 TREE = BLOCK_SUM.solution("cuda")
@@ -74,3 +77,18 @@ def test_an_estimate_in_doubt_earns_no_near_tier(tmp_path):
 )
 def test_tiers_that_the_estimate_cannot_judge_are_refused(tmp_path, rubric, sizes, words):
     assert any(words in check.failure for check in verify.verify_all(tiered(tmp_path, rubric, sizes), None, 1, "sim"))
+
+
+@pytest.mark.parametrize("most, words", [(0, "It makes over 0 launches"), (1, "times the solution's time")])
+def test_too_many_launches_are_not_timed(tmp_path, monkeypatch, most, words):
+    speed.of_solution(folder := tiered(tmp_path), "cuda")
+    monkeypatch.setattr(speed, "_MOST_LAUNCHES", most)
+    assert words in graded(folder, TREE).feedback
+
+
+def test_a_librarys_work_is_not_timed(tmp_path):
+    folder = shutil.copytree(catalog.find("gemm-row-major").path, tmp_path / "gemm")
+    text = (folder / "exercise.py").read_text().replace("import Exercise", "import Speed, Exercise")
+    (folder / "exercise.py").write_text(text.replace("format=1,", "format=1, speed=Speed((4, 4, 4)),"))
+    with pytest.raises(NotSimulated, match="cuBLAS"):
+        speed.of_solution(catalog.find(folder), "cuda")
