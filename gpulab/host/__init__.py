@@ -44,5 +44,5 @@ def run(command: Command, server: Server | None = None) -> CompletedProcess[str]
     """Run a process to its end, with a channel to the server if there is one. Raises `KernelTimeout`."""
     with Child(command, channel=server is not None) as child:
         if server is not None:
-            server.serve(child)
+            server.serve(child.channel)
         return CompletedProcess(command.arguments, child.wait(), child.output("stdout"), child.output("stderr"))

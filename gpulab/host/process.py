@@ -40,6 +40,49 @@ class Ended(Exception):
     """The child ended, or closed its channel, while the server waited for it."""
 
 
+class Channel:
+    """The server's end of a process's socket. If that does not block, `until_ready` waits for an event of it."""
+
+    def __init__(self, connection: socket.socket, until_ready: Callable[[int], None] = lambda event: None) -> None:
+        self._socket, self._until_ready, self.has_ended = connection, until_ready, False
+        self._received, self._ahead = bytearray(), memoryview(bytearray(_READ_AHEAD))
+
+    def _read(self, buffer: memoryview) -> int:
+        self._until_ready(selectors.EVENT_READ)
+        with suppress(ConnectionError):
+            if count := self._socket.recv_into(buffer):
+                return count
+        self.has_ended = True
+        raise Ended
+
+    def receive_into(self, buffer: memoryview) -> None:
+        """Fill the buffer from the channel."""
+        count = min(len(buffer), len(self._received))
+        buffer[:count] = self.receive(count)
+        while count < len(buffer):
+            count += self._read(buffer[count:])
+
+    def receive(self, size: int) -> bytes:
+        """It reads ahead, so that most requests take one call of the system."""
+        while len(self._received) < size:
+            self._received += self._ahead[: self._read(self._ahead)]
+        taken, self._received = self._received[:size], self._received[size:]
+        return bytes(taken)
+
+    def send(self, data: bytes | memoryview, file: int | None = None) -> None:
+        """Write to the channel, passing a file descriptor with the first byte."""
+        rest = memoryview(data)
+        while len(rest):
+            try:
+                count = self._socket.send(rest) if file is None else socket.send_fds(self._socket, [rest], [file])
+                rest, file = rest[count:], None
+            except BlockingIOError:
+                self._until_ready(selectors.EVENT_WRITE)
+            except ConnectionError:
+                self.has_ended = True
+                raise Ended from None
+
+
 class _Stream:
     """One of the child's outputs, decoded as it arrives."""
 
@@ -81,7 +124,6 @@ class Child:
         self._streams = {name: _Stream(name, command.on_output) for name in ("stdout", "stderr")}
         self._deadline = time.monotonic() + (float("inf") if command.timeout is None else command.timeout)
         self._last_sign = time.monotonic()
-        self._received, self._ahead = bytearray(), memoryview(bytearray(_READ_AHEAD))
         with ExitStack() as kept, ExitStack() as given:
             self._selector = kept.enter_context(selectors.DefaultSelector())
             options: dict[str, Any] = {"env": {**os.environ, **command.environment}, "cwd": command.cwd, "pass_fds": ()}
@@ -98,6 +140,7 @@ class Child:
             if channel:
                 self._socket, far = socket.socketpair()
                 kept.enter_context(self._socket).setblocking(False)
+                self.channel = Channel(self._socket, self._await_channel)
                 self._awaited = self._selector.register(self._socket, selectors.EVENT_READ).events
                 options["pass_fds"] = (given.enter_context(far).fileno(),)
                 options["env"]["GPULAB_SOCKET"] = str(far.fileno())
@@ -165,44 +208,12 @@ class Child:
         return [key.data for key in ready]
 
     def _await_channel(self, event: int) -> None:
+        self._last_sign = time.monotonic()  # the server's own time does not count
         if event != self._awaited:
             self._awaited = self._selector.modify(self._socket, event).events
         while None not in self._pump(0.05):
             if self._has_exited():
                 raise Ended
-
-    def _read(self, buffer: memoryview) -> int:
-        self._await_channel(selectors.EVENT_READ)
-        with suppress(ConnectionError):
-            if count := self._socket.recv_into(buffer):
-                return count
-        raise Ended
-
-    def receive_into(self, buffer: memoryview) -> None:
-        """Fill the buffer from the channel."""
-        count = min(len(buffer), len(self._received))
-        buffer[:count] = self.receive(count)
-        while count < len(buffer):
-            count += self._read(buffer[count:])
-
-    def receive(self, size: int) -> bytes:
-        """It reads ahead, so that most requests take one call of the system."""
-        while len(self._received) < size:
-            self._received += self._ahead[: self._read(self._ahead)]
-        taken, self._received = self._received[:size], self._received[size:]
-        return bytes(taken)
-
-    def send(self, data: bytes | memoryview, file: int | None = None) -> None:
-        """Write to the channel, passing a file descriptor with the first byte."""
-        rest, self._last_sign = memoryview(data), time.monotonic()
-        while len(rest):
-            try:
-                count = self._socket.send(rest) if file is None else socket.send_fds(self._socket, [rest], [file])
-                rest, file = rest[count:], None
-            except BlockingIOError:
-                self._await_channel(selectors.EVENT_WRITE)
-            except ConnectionError:
-                raise Ended from None
 
     def wait(self) -> int:
         """Stream the output to its end, and return the exit status: negative for a signal."""

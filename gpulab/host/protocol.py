@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from gpulab.host.ordering import On, QueueKind, Wait
-from gpulab.host.process import Child
+from gpulab.host.process import Channel
 from gpulab.host.races import Watch
 from gpulab.host.refusals import Status
 from gpulab.model.findings import HostKind
@@ -38,7 +38,7 @@ class Reply(NamedTuple):
     data: bytes = b""
     status: Status = Status.OK
     file: int | None = None  # a descriptor that goes with it, and is then closed
-    then: Callable[[Child], None] | None = None  # moves the bytes of a copy, which follow its reply
+    then: Callable[[Channel], None] | None = None  # moves the bytes of a copy, which follow its reply
     event: int = 0
 
     def pack(self, afresh: bool, watches: Sequence[Watch]) -> bytes:

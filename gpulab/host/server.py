@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from gpulab.host import protocol
 from gpulab.host.log import Log
-from gpulab.host.process import Child, Ended
+from gpulab.host.process import Channel, Ended
 from gpulab.host.protocol import HEADER, STACK, MalformedRequest, Reply, Words, pick
 from gpulab.host.races import Watch
 from gpulab.host.records import Locate
@@ -28,11 +28,11 @@ class Server:
     def changed_watches(self) -> tuple[bool, list[Watch]]:
         return False, []
 
-    def serve(self, child: Child) -> None:
+    def serve(self, channel: Channel) -> None:
         """Answer calls until the process ends."""
         try:
             while True:
-                self._send(child, self._answer(*self._receive(child)))
+                self._send(channel, self._answer(*self._receive(channel)))
         except Ended:
             return
         except MalformedRequest:
@@ -41,8 +41,8 @@ class Server:
                 "Look for host code that writes outside an array."
             ) from None
 
-    def _receive(self, child: Child) -> tuple[Handler, Words, bytes]:
-        head = child.receive(HEADER.size + STACK.size)
+    def _receive(self, channel: Channel) -> tuple[Handler, Words, bytes]:
+        head = channel.receive(HEADER.size + STACK.size)
         padded, count, size = HEADER.unpack_from(head)
         name = padded.rstrip(b"\0").decode("latin-1")
         if name not in self.handlers or count > protocol.MAX_WORDS or size > protocol.MAX_BYTES:
@@ -50,7 +50,7 @@ class Server:
         handler, expected = self.handlers[name]
         if expected not in (None, count):
             raise MalformedRequest
-        body = child.receive(8 * count + size)
+        body = channel.receive(8 * count + size)
         self.log.place = self._place_of(head[HEADER.size :])
         return handler, struct.unpack_from(f"={count}Q", body), body[8 * count :]
 
@@ -61,15 +61,15 @@ class Server:
             self.log.refused(refusal)
             return Reply(status=refusal.status)
 
-    def _send(self, child: Child, reply: Reply) -> None:
+    def _send(self, channel: Channel, reply: Reply) -> None:
         try:
-            child.send(reply.pack(*self.changed_watches()), reply.file)
+            channel.send(reply.pack(*self.changed_watches()), reply.file)
         finally:
             if reply.file is not None:
                 os.close(reply.file)
         if reply.then is not None:
             try:
-                reply.then(child)
+                reply.then(channel)
             except Ended:
                 died = "The program died in this copy: its host pointer is wrong, or that array is too short."
                 self.log.note("host-fault", died)

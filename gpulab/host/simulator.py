@@ -10,7 +10,7 @@ from gpulab.host import copies
 from gpulab.host.device import MEMORY_LIMIT, DeviceModel
 from gpulab.host.kernel_calls import KernelCalls
 from gpulab.host.memory import Rows, is_simulated
-from gpulab.host.process import Child
+from gpulab.host.process import Channel
 from gpulab.host.protocol import DIRECTIONS, MEMORIES, QUEUES, STACK, MalformedRequest, Reply, Words, pick, split_on
 from gpulab.host.races import Watch
 from gpulab.host.records import Code, Locate
@@ -83,8 +83,8 @@ class SimulatorServer(Server):
     def notes(self) -> list[Finding]:
         return self.model.notes
 
-    def serve(self, child: Child) -> None:
-        super().serve(child)
+    def serve(self, channel: Channel) -> None:
+        super().serve(channel)
         self.log.place = None
         self.model.end()
 
@@ -226,11 +226,11 @@ class SimulatorServer(Server):
         return Reply(tuple(int(part) for part in np.atleast_1d(value)))
 
 
-def _receive_rows(rows: Rows, child: Child) -> None:
+def _receive_rows(rows: Rows, channel: Channel) -> None:
     for row in rows.bytes:
-        child.receive_into(row.data)
+        channel.receive_into(row.data)
     rows.mark_written()
 
 
-def _send_rows(rows: Rows, child: Child) -> None:
-    child.send(np.ascontiguousarray(rows.bytes).reshape(-1).data)
+def _send_rows(rows: Rows, channel: Channel) -> None:
+    channel.send(np.ascontiguousarray(rows.bytes).reshape(-1).data)
