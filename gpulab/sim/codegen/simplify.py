@@ -49,7 +49,8 @@ def _forward(block: BasicBlock) -> None:
     for index, statement in enumerate(block.statements):
         written = reads_and_writes(statement)[1]
         if sources:
-            takes_constants = statement.opcode.partition(".")[0] in _TAKES_CONSTANTS
+            reads_floats = statement.opcode.endswith((".f32", ".f64"))  # so it would take bits for a number
+            takes_constants = statement.opcode.partition(".")[0] in _TAKES_CONSTANTS and not reads_floats
             kept = len(written) > 0
             rest = (_replaced(operand, sources, takes_constants) for operand in statement.operands[kept:])
             block.statements[index] = statement = statement._replace(operands=(*statement.operands[:kept], *rest))
