@@ -140,7 +140,8 @@ class Emitter:
         if isinstance(operand, Float) or (isinstance(operand, int) and kind in ("f32", "f64")):
             return self.constant(float_bits(operand, kind))
         if isinstance(operand, int):
-            return self.constant(operand % 2 ** (64 if "64" in self.statement.opcode else 32))
+            is_long = "64" in self.statement.opcode or self.statement.opcode.startswith("mad.wide")
+            return self.constant(operand % 2 ** (64 if is_long else 32))
         raise Unsupported
 
     def constant(self, value: int | Late) -> Row:

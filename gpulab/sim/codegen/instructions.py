@@ -41,6 +41,9 @@ def _arithmetic(out: Emitter, statement: Statement) -> None:
     if isinstance(source, Symbol) and source.name in ("%clock", "%clock64", "%globaltimer", "%globaltimer_lo"):
         out.emit(layout.CLOCK, [row := out.spare(8)], width=8)
         inputs = [row]
+    elif statement.opcode.startswith("slct"):  # its last type is that of its last operand alone
+        chosen = statement.opcode.split(".")[-2]
+        inputs = [*(out.row(operand, chosen) for operand in statement.operands[1:-1]), out.row(source, kind)]
     else:
         inputs = [out.row(item, kind) for operand in statement.operands[1:] for item in items(operand)]
     sink_kind = "pred" if statement.opcode.startswith("setp") else "b32"
