@@ -1,8 +1,8 @@
 """The graph algorithms that loops, calls and the flow of values need."""
 
-import heapq
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -22,17 +22,14 @@ def components(nodes: Sequence[int], successors: Callable[[int], Iterable[int]])
     seen.clear()
     groups = {min(group): sorted(group) for root in reversed(finished) if (group := walk(root, backward, seen))}
     leader = {node: first for first, group in groups.items() for node in group}
-    waits = {
-        first: sum(leader[by] != first for node in group for by in backward[node]) for first, group in groups.items()
-    }
-    ready, order = sorted(first for first in groups if not waits[first]), []
-    while ready:
-        first = heapq.heappop(ready)
-        order.append(groups[first])
-        for to in (leader[to] for node in groups[first] for to in forward[node] if leader[to] != first):
-            waits[to] -= 1
-            if not waits[to]:
-                heapq.heappush(ready, to)
+    sorter = TopologicalSorter[int]()
+    for first, group in groups.items():
+        sorter.add(first, *{leader[by] for node in group for by in backward[node]} - {first})
+    sorter.prepare()
+    ready, order = list[int](), []
+    while ready := sorted([*ready, *sorter.get_ready()]):
+        order.append(groups[ready[0]])
+        sorter.done(ready.pop(0))
     return order
 
 
