@@ -5,7 +5,6 @@ A scalar travels in a register named like `@argument0`, and a struct in local me
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gpulab.sim.codegen.emitter import items
 from gpulab.sim.frontend.ptx.syntax import (
     TYPE_BYTES,
     Address,
@@ -28,8 +27,14 @@ def parameter_register(name: str, size: int) -> Register:
 
 def parts(call: Statement) -> tuple[tuple[Operand, ...], Operand, tuple[Operand, ...]]:
     """A call's results, its target and its arguments."""
-    results, target, *rest = call.operands if isinstance(call.operands[0], Group) else (Group(()), *call.operands)
-    return items(results), target, rest[0].items if rest and isinstance(rest[0], Group) else ()
+    operands = list(call.operands)
+    results = operands.pop(0) if isinstance(operands[0], Group) else None
+    arguments = operands[1] if len(operands) > 1 else None
+    return (
+        results.items if isinstance(results, Group) else (),
+        operands[0],
+        arguments.items if isinstance(arguments, Group) else (),
+    )
 
 
 def is_call(statement: Statement) -> bool:

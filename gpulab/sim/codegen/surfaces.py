@@ -17,7 +17,8 @@ _AXES = {"1d": (0,), "2d": (0, 1), "3d": (0, 1, 2), "a1d": (2, 0), "a2d": (2, 0,
 
 
 def _described(out: Emitter, handle: Row, field: int) -> list[Row]:
-    rows, place = [out.spare(8) for _ in range(4)], accesses.at(handle, 8 * field)
+    rows = [out.spare(8) for _ in range(4)]
+    place = accesses.at(handle, 8 * field)
     out.emit(layout.LOAD, rows, width=8, size=8, count=4, mode=layout.READ, purpose=layout.BOOKKEEPING, **place)
     return rows
 
