@@ -17,9 +17,8 @@ from gpulab.sim.frontend.debuginfo.dwarf import Location
 from gpulab.sim.frontend.ptx.syntax import Function, Module
 from gpulab.sim.inputs import Build
 
-_LOGIC = re.compile(
-    r"[&|^?]|!(?!=)|\b(if|for|while)\b|\w\s*\("
-)  # with these, a line's comparison may not be its result
+# With these, a line's comparison may not be its result.
+_LOGIC = re.compile(r"[&|^?]|!(?!=)|\b(if|for|while)\b|\w\s*\(")
 
 
 @dataclass(frozen=True)

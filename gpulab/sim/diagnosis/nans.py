@@ -69,7 +69,7 @@ def find(checked: Pass) -> Finding | None:
     explainer = checked.explainer
     for origin in checking.probed(checked, probes.nans):
         text = "".join(code_lines(explainer.listing, explainer.words.title)[origin.line : origin.line + 1])
-        function, (shown, deed, cure) = _FUNCTION.search(text), _DEEDS.get(origin.cause, ("(?!)", "", ""))
+        function, (shown, deed, cure) = _FUNCTION.search(text), _DEEDS.get(origin.unset.cause, ("(?!)", "", ""))
         if _ON_PURPOSE.search(text) or not (function or re.search(shown, text)):
             continue  # it is the kernel's own mark for a missing value
         who = explainer.thread(origin.thread)

@@ -16,8 +16,9 @@ def find(checked: Pass) -> Finding | None:
     strays = (each for each in checked.reports() if each["kind"] == layout.STRAY)
     threads = {int(each["line"]): int(each["threads"][0]) for each in strays if not 0 <= each["offsets"][0] < _FAR}
     origins = checking.probed(checked, probes.overflows) if threads else []
+    origins = [each for each in origins if each.unset.cause == "overflow"]
     # Of several on one line, it is the one that began nearest before the first thread that strayed.
-    origins = [each for each in origins if each.cause == "overflow" and each.thread <= threads.get(each.used_at, -1)]
+    origins = [each for each in origins if each.thread <= threads.get(each.used_at, -1)]
     if not origins:
         return None
     origin, explainer = max(origins, key=lambda each: (each.thread, -each.line)), checked.explainer

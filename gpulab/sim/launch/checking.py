@@ -10,7 +10,8 @@ from gpulab.model.errors import KernelFault, KernelTimeout, NotSimulated
 from gpulab.sim.codegen.probes import Probe
 from gpulab.sim.engine import layout
 from gpulab.sim.engine.structs import address_of, sparse_zeros
-from gpulab.sim.launch.passes import SLICE, Job, Origin, Pass
+from gpulab.sim.launch.passes import SLICE, Job, Pass
+from gpulab.sim.report.stories import Instance
 from gpulab.sim.state.regions import Learned
 from gpulab.sim.state.roles import Roles
 
@@ -42,7 +43,7 @@ def checked(job: Job) -> Pass:
     return result
 
 
-def probed(first: Pass, probe: Probe) -> list[Origin]:
+def probed(first: Pass, probe: Probe) -> list[Instance]:
     """Run the launch again, following the values that the probe marks. These were used, if it got to its end."""
     assert first.learned is not None
     options = replace(first.job.options, progress=None, first_recorded_block=first.job.shape.blocks)

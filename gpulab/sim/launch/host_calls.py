@@ -138,8 +138,9 @@ class Host:
         self._fault(stopped, f"the assert `{self._text_at(stopped, lane, condition)}` failed", "", is_assert=True)
 
     def _fault(self, stopped: Stopped, what: str, cure: str, is_assert: bool = False) -> NoReturn:
-        message = self.explainer.stopped(what, stopped.thread(stopped.lanes[0]), stopped.line, cure)
-        raise KernelFault(message, is_assert=is_assert)
+        who = self.explainer.thread(stopped.thread(stopped.lanes[0]))
+        quoted = self.services.source.quote({stopped.line: ""})
+        raise KernelFault(f"{what} in {who}\n{quoted}{cure}".rstrip(), is_assert=is_assert)
 
     def trap(self, stopped: Stopped, call: HostCall) -> None:
         self._fault(stopped, *_TRAPS[call.name])

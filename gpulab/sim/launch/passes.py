@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from gpulab.sim.inputs import Options
 from gpulab.sim.launch import threads
 from gpulab.sim.launch.host_calls import Host, Services
 from gpulab.sim.report.explain import Explainer
+from gpulab.sim.report.stories import Instance
 from gpulab.sim.state import reports
 from gpulab.sim.state.machines import Core, Shape, constant_rows, set_parameters
 from gpulab.sim.state.modules import Module
@@ -57,15 +58,6 @@ class Job:
         return min(self.options.cores or threads.core_count(), self.shape.blocks)
 
 
-class Origin(NamedTuple):
-    """Where a value arose that no right kernel uses, and where it was used."""
-
-    cause: str  # "" if it was never written
-    line: int
-    thread: int
-    used_at: int
-
-
 @dataclass
 class Pass:
     job: Job
@@ -98,16 +90,9 @@ class Pass:
     def origins(self) -> NDArray[Any]:
         return reports.merged([core.origins for core in self.cores], layout.WARP_SIZE * self.job.shape.warps)
 
-    def used_origins(self) -> list[Origin]:
-        """In the order in which they arose."""
-        return [
-            Origin(
-                self.program.unset[each["mode"]].cause if not each["slot"] else "",
-                *(int(each["line"]), int(each["threads"][0]), int(each["detail"])),
-            )
-            for each in self.origins()
-            if each["detail"]
-        ]
+    def used_origins(self) -> list[Instance]:
+        """Of the values that no right kernel uses, in the order in which they arose."""
+        return [Instance(each, self.regions) for each in self.origins() if each["detail"]]
 
     def has_found(self, kind: int) -> bool:
         return any(kind in core.reports.filed["kind"] for core in self.cores)
@@ -286,7 +271,7 @@ def counted(job: Job, checked: Pass) -> Pass:
     """Its values must not depend on the number of cores."""
     program = job.program
     is_lucky = program.steered_by_order or program.sums_in_order or checked.has_found(layout.RACE)
-    is_lucky = is_lucky or any(core.origins.filed["detail"].any() for core in checked.cores)
+    is_lucky = is_lucky or bool(checked.used_origins())
 
     def fields() -> dict[str, Any]:
         return {"counting": 1, "tallies": layout.Tally.table(program.line_count)}

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from gpulab.model.findings import Finding, Kind, Marks, Severity
 from gpulab.model.vocabulary import count
 from gpulab.sim.codegen.linker import STACK_NAME
-from gpulab.sim.codegen.unset import Unset
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.report import races
 from gpulab.sim.report.phrases import Phrases, element, extent
@@ -103,9 +102,6 @@ class Explainer(Phrases):
         file, own_line = self.listing.file_and_line(line)
         return Finding("out-of-bounds", severity, own_line, None, message.rstrip(), count, marks, (text,), file=file)
 
-    def stopped(self, what: str, thread: int, line: int, cure: str) -> str:
-        return f"{what} in {self.thread(thread)}\n{self.listing.quote({line: ''})}{cure}".rstrip()
-
     def timeout(self, limit: str, line: int | None, finished: int) -> str:
         place = f", in the loop at {self.listing.place(line)}" if line else ""
         words = {"limit": limit, "place": place, "finished": finished}
@@ -193,8 +189,7 @@ class Explainer(Phrases):
         return Story("barrier-divergence", "call_skipped" if it.mode else "arguments_differ", words=words, unit="")
 
     def _name_of_unset(self, it: Instance) -> str:
-        unset = self.regions.program.unset[it.mode] if it.mode >= 0 else Unset()
-        return self.module.name_of(unset, self.listing.text_of(it.line)) if unset.registers else unset.cause
+        return self.module.name_of(it.unset, self.listing.text_of(it.line)) if it.unset.registers else it.unset.cause
 
     def _was_meant_to_be_shared(self, name: str, line: int) -> bool:
         """Is there a barrier between a line that sets it and this one?"""
@@ -204,10 +199,10 @@ class Explainer(Phrases):
         return any(_BARRIER.search(self.listing.text_of(each)) for each in lines if first < each < line)
 
     def _unset(self, it: Instance) -> Story:
-        notes = {max(it.detail, 0): "the value is used here", it.line: "read"}
-        if it.label is None and it.mode >= 0 and (cause := self.regions.program.unset[it.mode].cause):
-            return Story("undefined", cause, severity="warning", notes=notes | {it.line: ""}, unit="")
-        if it.label is None and (name := self._name_of_unset(it)):
+        notes = {max(it.used_at, 0): "the value is used here", it.line: "read"}
+        if it.unset.cause:
+            return Story("undefined", it.unset.cause, severity="warning", notes=notes | {it.line: ""}, unit="")
+        if name := self._name_of_unset(it):
             if name.partition(".")[0] not in self.listing.text_of(it.line):
                 notes[it.line] = "a copy of it is read"
             advice = "own_copy" if self._was_meant_to_be_shared(name, it.line) else "advice"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpulab.model.findings import Kind, Severity
+from gpulab.sim.codegen.unset import Unset
 from gpulab.sim.engine import layout
 from gpulab.sim.state.regions import Regions
 
@@ -13,12 +14,18 @@ class Instance:
     """The first instance in a report. Each number of its `layout.Report`, such as `line`, is an attribute too."""
 
     def __init__(self, report: Any, regions: Regions) -> None:
-        self.report = report
+        self.report, self._program = report, regions.program
         self.thread, self.other_thread = int(report["threads"][0]), int(report["other_threads"][0])
         self.offset, self.label = int(report["offsets"][0]), regions.label(self.slot)
+        self.used_at = self.detail  # in an UNSET report
 
     def __getattr__(self, name: str) -> int:
         return int(self.report[name])
+
+    @property
+    def unset(self) -> Unset:
+        """For an UNSET report: the register that had no value. It is blank for memory."""
+        return self._program.unset[self.mode] if self.label is None and self.mode >= 0 else Unset()
 
     @property
     def counts_on_lockstep(self) -> bool:
