@@ -238,7 +238,7 @@ def _check_capacity(job: passes.Job) -> None:
     """The limits that the simulator has and a GPU does not."""
     is_too_large = sum(job.module.parameter_sizes(job.entry)) > 1 << 15
     if is_too_large or len(job.arguments) > addresses.FIRST_LOCAL_SLOT - addresses.FIRST_PARAMETER_SLOT:
-        raise LaunchError(f"`{job.entry}` has too many parameters. Pass its data in an array.")
+        raise LaunchError(f"`{job.name}` has too many parameters. Pass its data in an array.")
     verb, limit = ("traces", MAX_TRACED_WARPS) if job.options.tracing else ("runs", MAX_RUN_WARPS)
     if job.shape.blocks * job.shape.warps > limit:
         raise NotSimulated(

@@ -25,6 +25,12 @@ SPIN = """__global__ void spin(volatile int* flag) {
 }"""
 
 
+def test_a_kernel_with_too_many_parameters_is_refused_by_its_own_name():
+    kernel = gpulab.kernel(f"__global__ void many({', '.join(f'int a{n}' for n in range(513))}) {{}}")
+    with pytest.raises(gpulab.LaunchError, match=r"^`many` has too many parameters"):
+        kernel.trace(*range(513), threads=1)
+
+
 @pytest.mark.parametrize("how", ["run", "trace"])
 @pytest.mark.parametrize("source", [SPIN, SPIN.replace("{}", "__syncthreads();")], ids=["bare", "barrier"])
 def test_an_endless_loop_names_its_line_and_changes_nothing(how, source):
