@@ -173,6 +173,16 @@ def test_every_kind_of_variable():
     assert d.step().line is None and d.variables["i"] == 3
 
 
+def test_a_pointer_into_no_array_shows_its_own_address():
+    source = """__global__ void lost(float* a, long long bytes) {
+        char* p = (char*)bytes;
+        a[0] = !p;
+    }"""
+    for address, shown in (0, "null"), (4, "0x4"), (-4, "0xfffffffffffffffc"):
+        d = gpulab.kernel(source).debug(np.zeros(1, np.float32), address, grid=1, block=1)
+        assert d.run_to(3).variables["p"] == shown
+
+
 def test_the_blocks_before_run_first_where_that_shows():
     kernel = other("tickets")
     trace = kernel.trace(np.zeros(1, np.int32), np.zeros(100, np.int32), grid=4, block=32)

@@ -110,14 +110,14 @@ class Reader:
         )
 
     def pointer(self, address: int) -> Pointer:
-        slot = addresses.slot_of(address)
+        slot, bare = addresses.slot_of(address), Pointer(f"{address:#x}" if address else "null")
         if address and slot <= addresses.SHARED_SLOT:
             address = addresses.SHARED_BASE + address % 2**32
             slot = (address % 2**32 + addresses.HALF_WINDOW) >> addresses.WINDOW_BITS
         self.regions.load(slot)
         label = self.regions.label(slot)
         if not label or label.is_hidden:
-            return Pointer(f"{address:#x}" if address else "null")
+            return bare
         index, rest = divmod(address - int(self.regions.table["base"][slot]), label.dtype.itemsize)
         offset = f" {'-' if index < 0 else '+'} {abs(index)}" if index else ""
         return Pointer(f"{label.name}{offset}" + (f" + {rest} B" if rest else ""))
