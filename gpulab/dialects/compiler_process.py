@@ -32,22 +32,7 @@ def output(
     failure: str = "failed",
 ) -> bytes:
     """What it wrote to its standard output. If it refuses, the `ToolFailure` has `failure` after its name."""
-    written, log = run(command, folder, dialect, environment, seconds, cure)
-    if written is None:
-        raise ToolFailure(f"{command[0]} {failure}:\n{log[:1500]}", cure, log)
-    return written
-
-
-def run(
-    command: Sequence[str | Path],
-    folder: Path,
-    dialect: str,
-    environment: Mapping[str, str] | None = None,
-    seconds: float | None = None,
-    cure: str = "",
-) -> tuple[bytes | None, str]:
-    """What it wrote to its standard output, or None if it refused the source; and its log."""
-    program, cure = Path(command[0]).name, cure or f"Remove it, then run `gpulab setup {dialect}`."
+    program, if_broken = Path(command[0]).name, cure or f"Remove it, then run `gpulab setup {dialect}`."
     seconds = seconds or SECONDS
     try:
         done = subprocess.run(
@@ -58,14 +43,16 @@ def run(
             f"{program} had not ended after {seconds} s. Is the machine overloaded, or a macro or an unrolling huge?"
         ) from None
     except OSError as error:
-        raise Unavailable(f"{command[0]} does not start ({error}). {cure}") from None
+        raise Unavailable(f"{command[0]} does not start ({error}). {if_broken}") from None
     log = (done.stderr + (done.stdout if done.returncode else b"")).decode("utf-8", "replace")  # glslang uses both
     disk.check(folder, log)
     if done.returncode == _LOADER_FAILED:
-        raise Unavailable(f"{command[0]} does not start ({log.strip()[:300]}). {cure}")
+        raise Unavailable(f"{command[0]} does not start ({log.strip()[:300]}). {if_broken}")
     if not 0 <= done.returncode < _CRASHED or _CHILD_CRASHED.search(log):
         raise Unavailable(
             f"{program} was killed or crashed (status {done.returncode}), so it gave no verdict on the source. "
             "Is the machine short of memory? Try again."
         )
-    return None if done.returncode else done.stdout, log
+    if done.returncode:
+        raise ToolFailure(f"{command[0]} {failure}:\n{log[:1500]}", cure, log)
+    return done.stdout
