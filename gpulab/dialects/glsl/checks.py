@@ -1,5 +1,7 @@
 """Refuse an array whose elements are not where the shader will look for them."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate
 from numbers import Number
 from operator import mul
@@ -8,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulab.arguments import aliasing
+from gpulab.arguments import aliasing, conversions
 from gpulab.dialects.base import Compiled
 from gpulab.dialects.glsl import images, interface
 from gpulab.dialects.glsl.interface import Interface, Slot
@@ -34,18 +36,11 @@ def argument(parameter: Parameter, value: Any) -> Any:
             f"an array. Pass np.array([{value}], np.{leaves(wanted)[0][1]}), or make it a uniform."
         )
     if parameter.space == "constant" and isinstance(value, list | tuple):
-        scalar = leaves(wanted)[0][1]
-        try:
-            array = np.array(value)
-        except ValueError:
-            return value
-        if array.dtype.kind not in "biuf":
-            return value
-        with np.errstate(invalid="ignore"):
-            converted = array.astype(scalar)
-        if scalar.kind != "f" and (converted != array).any():
-            raise LaunchError(f"`{parameter.type_name} {parameter.name}` needs whole numbers that fit in {scalar}.")
-        return converted
+        number = replace(parameter, kind="value", dtype=leaves(wanted)[0][1])
+        with suppress(ValueError):  # it has no one shape
+            items = np.array(value, object)
+            numbers = [conversions.convert(number, item) for item in items.flat]
+            return np.array(numbers, number.dtype).reshape(items.shape)
     if not isinstance(value, np.ndarray) or not value.dtype.names or not wanted.names or value.dtype == wanted:
         return value
     if value.itemsize == wanted.itemsize <= _MOST_COMPARED_BYTES and not value.dtype.hasobject:

@@ -350,3 +350,8 @@ def test_an_initial_value_follows_the_types_of_glsl(kind, expression, value):
     both = np.zeros(2, {"uint": "u4", "int": "i4", "float": "f4", "double": "f8"}[kind])
     kernel.run(both, grid=1, device="cpu")
     assert both.tolist() == [value, value]
+
+
+def test_a_number_in_a_list_must_fit_its_uniform():
+    with pytest.raises(gpulab.LaunchError, match="does not fit"):
+        shader("uniform float w[2]; void main() {}").run([1e300, 1], grid=1, device="sim")

@@ -34,7 +34,7 @@ def found(trace):
         ("struct S { int m; vec2 v; }; buffer B { S p[]; };", np.zeros(4, "i4, f4, f4, f4"), ["v at 8"]),
         ("buffer B { vec4 p[]; };", np.zeros(10, "f4"), ["multiple of 4"]),
         ("buffer B { int n; };", 5, ["np.array([5], np.int32)", "uniform"]),
-        ("uniform int p[2];", [float("nan"), 1], ["whole numbers"]),
+        ("uniform int p[2];", [float("nan"), 1], ["whole number"]),
         ("buffer B { float p[8]; };", np.zeros(5, "f4"), ["holds 8", "holds 5"]),
         ("buffer B { float p[]; };", np.zeros(5), ["astype(np.float32)"]),
         ("layout(rgba8) uniform image2D p;", np.zeros((4, 4, 3), "u1"), ["(height, width, 4)"]),
