@@ -138,6 +138,10 @@ def _enqueue(commands: Any, kernel: Any, launch: Launch, device: Device) -> Any:
         ) from None
 
 
+def _is_buffer(parameter: Parameter) -> bool:
+    return parameter.kind == "array" and not images.is_image(parameter)
+
+
 class _Memory:
     """The device's copies of one launch's arrays."""
 
@@ -151,16 +155,14 @@ class _Memory:
     def bind(self, kernel: Any, compiled: Compiled, launch: Launch) -> None:
         """Set every argument of the kernel."""
         pairs = list(zip(compiled.signature.parameters, launch.arguments, strict=True))
-        arrays = [(p.name, value) for p, value in pairs if p.kind == "array" and not images.is_image(p)]
+        arrays = [(p.name, value) for p, value in pairs if _is_buffer(p)]
         buffers: dict[int, Any] = {}
         written = [value for parameter, value in pairs if parameter.writable]
         for region in aliasing.regions(array for _, array in arrays):
             members = [pair for pair in arrays if region.holds(pair[1])]
             buffers |= self._upload(region, members, any(map(region.holds, written)))
         for index, (parameter, value) in enumerate(pairs):
-            self._held.append(
-                buffers[id(value)] if parameter.name in dict(arrays) else self._other(parameter, value, compiled)
-            )
+            self._held.append(buffers[id(value)] if _is_buffer(parameter) else self._other(parameter, value, compiled))
             try:
                 kernel.set_arg(index, self._held[-1])
             except self._cl.Error as error:

@@ -155,6 +155,13 @@ def test_one_array_as_two_arguments_is_one_memory(device):
 
 
 @on("opencl")
+def test_parameters_may_have_no_names(device):
+    a, kernel = np.zeros(1, np.int32), opencl("kernel void k(global int* a, global int*, int) { *a = 3; }")
+    launch(kernel, a, a.copy(), 2, global_size=1, device=device)
+    assert a[0] == 3
+
+
+@on("opencl")
 def test_one_array_as_constant_and_as_global(device):
     a = np.int32([4, 0])
     launch(opencl("kernel void k(constant int* c, global int* g) { g[1] = c[0]; }"), a, a, global_size=1, device=device)
