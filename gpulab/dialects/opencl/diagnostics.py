@@ -68,19 +68,24 @@ def compile_error(log: str, source: Source, find: Find) -> CompileError:
     if found := _NO_BODY.search(log):
         return no_body(found[1], source)
     if found := _RECURSION.search(log):
-        return _about(found[1], source, "calls itself, which OpenCL C forbids", "Write it as a loop.")
+        return _about(f"{found[1]}()", source, "calls itself, which OpenCL C forbids", "Write it as a loop.")
     return CompileError(log.strip()[:2000] or "The compiler failed, and did not say why.")
 
 
 def no_body(function: str, source: Source) -> CompileError:
     """The error for a function that is only declared."""
-    return _about(function, source, "is declared and called, but it has no body", "Define it.")
+    return _about(f"{function}()", source, "is declared and called, but it has no body", "Define it.")
 
 
-def _about(function: str, source: Source, complaint: str, cure: str) -> CompileError:
-    """A linker names no line, so this points at the function's first mention."""
-    mentions = ((file, re.search(rf"\b{re.escape(function)}\b", code_of(file.text))) for file in source.all_files)
+def not_ascii(name: str, source: Source) -> CompileError:
+    return _about(name, source, "has a letter that PTX cannot hold in such a name", "Rename it, with A to Z only.")
+
+
+def _about(name: str, source: Source, complaint: str, cure: str) -> CompileError:
+    """A linker names no line, so this points at the name's first mention."""
+    word = re.compile(rf"\b{re.escape(name.removesuffix('()'))}\b")
+    mentions = ((file, word.search(code_of(file.text))) for file in source.all_files)
     file, offset = next(((file, found.start()) for file, found in mentions if found), (source.files[0], 0))
     line = line_of(file.text, offset)
-    message = f"{Place(file.name, line)}: {function}() {complaint}\n{excerpt(file.text, line)}\n{cure}"
+    message = f"{Place(file.name, line)}: {name} {complaint}\n{excerpt(file.text, line)}\n{cure}"
     return CompileError(message, line, file=file.name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from gpulab.dialects import copies, inner_indices
 from gpulab.dialects.build_cache import BuildCache
@@ -16,6 +17,8 @@ _FRONT_END = (
     *("-S", "-emit-llvm", "-cl-kernel-arg-info", "-fno-caret-diagnostics"),
     "-fgnu89-inline",  # otherwise an `inline` function has no body unless it is optimised
 )
+# A name that other files could link to. PTX cannot spell it, and clang's back end would crash.
+_NOT_ASCII = re.compile(r'^(?=.* dso_local )(?:define [^@\n]*|declare [^@\n]*)?@"([^"]*\\[^"]*)"', re.MULTILINE)
 _SIMULATORS_OWN = {"vprintf", "__gpulab_report"}
 # A source with this define reads its global offset and its number of dimensions from that variable: four 64-bit words.
 PLACED, RANGE = "__GPULAB_PLACED", "__gpulab_range"
@@ -81,7 +84,10 @@ def _check_defined(ptx: str, source: Source) -> None:
 
 
 def _front_end(source: Source, *options: str) -> str:
-    return toolchain.run_on([*_FRONT_END, *options], device_code(source), source).decode("utf-8")
+    ir = toolchain.run_on([*_FRONT_END, *options], device_code(source), source).decode("utf-8")
+    if escaped := _NOT_ASCII.search(ir):
+        raise diagnostics.not_ascii(unquote(escaped[1].replace("\\", "%")), source)
+    return ir
 
 
 def _back_end(ir: str, source: Source, *options: str) -> str:

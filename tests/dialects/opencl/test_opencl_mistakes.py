@@ -43,6 +43,13 @@ def test_a_compile_error_names_the_learners_line(each_compiler, body, said):
     assert body.strip() in str(caught.value)
 
 
+@pytest.mark.parametrize("code", ["kernel void größe() {}", "int größe() { return 1; }", "constant int größe[] = {1};"])
+def test_a_name_that_ptx_cannot_hold_is_pointed_out(code):
+    toolchain.ensure()
+    with pytest.raises(gpulab.CompileError, match="line 2: größe has a letter"):
+        opencl(f"kernel void k(global int* é) {{ local int ö[1]; }}\n{code}")
+
+
 def test_signatures_see_through_typedefs(each_compiler):
     signature = opencl("""typedef float real; typedef int2 pair;
         kernel void k(global const real* a, constant uchar* b, local pair* c, unsigned n, global float3* d) {}
