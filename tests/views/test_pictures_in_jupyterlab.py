@@ -18,6 +18,8 @@ from notebook_driver import PATIENCE, ROOT, jupyterlab
 from PIL import Image
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.xdist_group("jupyterlab")
+
 WIDGET = "application/vnd.jupyter.widget-view+json"
 SET_UP = f"""
 import sys
