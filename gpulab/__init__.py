@@ -17,19 +17,16 @@ if TYPE_CHECKING:
     from gpulab.runtime.discovery import devices
     from gpulab.runtime.kernels import Kernel, kernel
     from gpulab.runtime.programs import program
-    from gpulab.views import (
-        plot_compare,
-        plot_roofline,
-        plot_sweep,
-        show_code,
-        show_device,
-        show_estimate,
-        show_fragment,
-        show_grid,
-        show_memory,
-        show_occupancy,
-        show_trace,
-    )
+    from gpulab.views.charts.roofline import plot_roofline
+    from gpulab.views.charts.timings import plot_compare, plot_sweep
+    from gpulab.views.code import show_code
+    from gpulab.views.device_card import show_device
+    from gpulab.views.estimate import show_estimate
+    from gpulab.views.fragment import show_fragment
+    from gpulab.views.grid import show_grid
+    from gpulab.views.memory import show_memory
+    from gpulab.views.occupancy import show_occupancy
+    from gpulab.views.trace import show_trace
 
 __all__, __getattr__ = lazy.exports(__file__)  # so that `import gpulab` is quick
 cuda_wheels.match_cupy()

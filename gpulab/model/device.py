@@ -26,9 +26,9 @@ class Device:
     _rates: Rates | None = field(default=None, repr=False, compare=False)  # a described GPU has them
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        from gpulab.views import display
+        from gpulab.views.device_card import show_device
 
-        return display.device(self, **options)
+        return show_device(self)._repr_mimebundle_(**options)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,6 @@ class Estimate:
         return "\n".join([f"{head}{beside}, bound by {LIMITS[self.bound]}", self.advice, *doubts])
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        from gpulab.views import display
+        from gpulab.views.estimate import show_estimate
 
-        return display.estimate(self, **options)
+        return show_estimate(self)._repr_mimebundle_(**options)

@@ -1,6 +1,6 @@
 """What a program asked of the device, and what is known to come before what."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 OperationKind = Literal["copy", "fill", "launch", "library", "marker", "wait", "free", "access"]
@@ -36,6 +36,6 @@ class Timeline:
     estimated_on: str | None = None  # the name of the GPU that its times are for
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        from gpulab.views import display
+        from gpulab.views.trace import show_trace
 
-        return display.timeline(self, **options)
+        return show_trace(replace(self._trace, timeline=self), "timeline")._repr_mimebundle_(**options)

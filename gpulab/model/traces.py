@@ -121,16 +121,16 @@ class Trace:
 
         With neither, it takes the first finding, or if there is none the first launch.
         """
-        from gpulab.views import display
+        from gpulab.views.debug import of_trace
 
-        return display.debugger_of_trace(self, finding, launch)
+        return of_trace(self, finding, launch)
 
     def __str__(self) -> str:
-        from gpulab.views import display
+        from gpulab.views.trace.summary import summarize
 
-        return display.summary(self)
+        return summarize(self)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        from gpulab.views import display
+        from gpulab.views.trace import show_trace
 
-        return display.trace(self, **options)
+        return show_trace(self)._repr_mimebundle_(**options)

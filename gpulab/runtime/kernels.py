@@ -97,7 +97,7 @@ class Kernel:
         `launch` picks one of the kernels that a SYCL function submits, counted from 0.
         """
         from gpulab.sim.debug.replay import Captured
-        from gpulab.views import display
+        from gpulab.views.debug import Debugger, positions
 
         device, launch = options.get("device"), _count("launch", launch, 0, least=0)
         if device is not None and getattr(device, "kind", device) != "sim":
@@ -110,7 +110,7 @@ class Kernel:
             replay = captured.replay
         else:
             raise LaunchError(f"{self.name} made {count(made, 'launch')}, so there is no launch={launch} to debug.")
-        return display.debugger(replay)
+        return Debugger(positions.Launch(replay).start())
 
     def benchmark(
         self,

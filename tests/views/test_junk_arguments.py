@@ -12,7 +12,7 @@ from estimated import picked
 from traced import BLUR, blur
 
 import gpulab
-from gpulab import hardware, views
+from gpulab import hardware
 from gpulab.model.results import Benchmark
 
 TIMED = Benchmark("blur", hardware.described("T4"), (0.001, 0.002), 0.0, True, 100)
@@ -47,9 +47,9 @@ def escapes(draw, *arguments, **options):
     return []
 
 
-@pytest.mark.parametrize("name", views.__all__)
+@pytest.mark.parametrize("name", [name for name in gpulab.__all__ if name.startswith(("show_", "plot_"))])
 def test_junk_for_any_option_or_pair_of_them(name):
-    draw, good, chance = getattr(views, name), good_arguments(name), random.Random(0)
+    draw, good, chance = getattr(gpulab, name), good_arguments(name), random.Random(0)
     options = list(inspect.signature(draw).parameters)
     draw(**good)
     trials = [{option: junk} for option in options for junk in JUNK]

@@ -9,7 +9,6 @@ from traced import BLUR, CASES, blur, case
 
 import gpulab
 from gpulab import show_trace
-from gpulab.views import display
 from gpulab.views.render.live import pack
 from gpulab.views.trace.evidence import short_value
 from gpulab.views.trace.state import VIEWS
@@ -162,7 +161,7 @@ def test_stray_accesses_are_drawn_outside_their_array():
 
 
 def test_unwritten_elements_are_shown_with_the_axis():
-    assert "2 of the 26 elements of out are never written" in display.summary(blur(grid=3))
+    assert "2 of the 26 elements of out are never written" in str(blur(grid=3))
     add = gpulab.kernel(CASES["matrix_add_x_is_column"]["source"])
     trace = add.trace(*(np.ones((12, 12), np.int32) for _ in range(3)), 12, grid=2, block=8)
     assert "Along y, rows 1 to 11 are left out" in str(show_trace(trace))
