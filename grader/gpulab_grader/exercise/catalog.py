@@ -135,7 +135,9 @@ class Folder:
     def answer(self, name: str) -> str:
         """One of its files, or a folder of them as one text."""
         if (self.path / name).is_dir():
-            return self._filled(projects.joined(on_disk.read([self.path / name])))
+            with self.blaming(name):
+                text = projects.joined(on_disk.read([self.path / name]))
+            return self._filled(text)
         return self._read(name)
 
     def dialect_of(self, name: str) -> str | None:
@@ -236,7 +238,9 @@ class Folder:
     def _read(self, name: str) -> str:
         if not (self.path / name).is_file():
             raise BadExercise(f"{self.path} has no {name}.")
-        return self._filled(on_disk.text_of(self.path / name))
+        with self.blaming(name):  # or a file that is not text would pass for the learner's compile error
+            text = on_disk.text_of(self.path / name)
+        return self._filled(text)
 
     def _filled(self, text: str) -> str:
         """Braces round anything else stay as they are, since C++ and TeX have them too."""
@@ -250,7 +254,7 @@ class Folder:
 
     @contextmanager
     def blaming(self, name: str = "exercise.py") -> Iterator[None]:
-        """An error in the block is one in the teacher's Python. It is raised as `BadExercise`, with its line."""
+        """An error in the block is one in the teacher's file. It is raised as `BadExercise`, with its line."""
         try:
             yield
         except Exception as error:

@@ -37,13 +37,10 @@ def of_solution(folder: Folder, dialect: str) -> list[list[int]]:
     """For each cost case, the count for each rule."""
 
     def measure(solution: Submission) -> list[list[int]]:
-        results = (baseline.passing(folder, solution, problem) for problem in problems(folder))
+        results = (baseline.passing(solution, problem) for problem in problems(folder))
         return [[_count(rule, result) for rule in cost_rules(folder.exercise)] for result in results]
 
-    try:
-        return [[int(count) for count in counts] for counts in baseline.measured("counts", folder, dialect, measure)]
-    except (ValueError, TypeError):
-        raise baseline.lacking(folder, "cost rules") from None
+    return baseline.needed("counts", folder, dialect, measure, list[list[int]])
 
 
 def check(folder: Folder, dialect: str, results: Sequence[CaseResult]) -> Checked:

@@ -49,9 +49,7 @@ def of_solution(folder: Folder, dialect: str) -> dict[str, Any]:
         launch, requested = estimate.limits["launch"], estimate.requested_bytes
         return {"seconds": estimate.seconds, "launch": launch, "bytes": requested, "doubts": estimate.doubts}
 
-    if not isinstance(found := baseline.measured("speed", folder, dialect, measure), dict):
-        raise baseline.lacking(folder, "a timed case")
-    return found
+    return baseline.needed("speed", folder, dialect, measure, dict[str, Any])
 
 
 @lru_cache(maxsize=2)  # a class has one seed, and the data is large

@@ -60,7 +60,7 @@ def of_solution(folder: Folder, dialect: str) -> dict[str, float]:
     def measure(solution: Submission) -> dict[str, float]:
         found = {}
         for problem in (make_problem(folder, case, 0) for case in cases_of(folder) if not case.hidden):
-            kernels = _by_kernel(baseline.passing(folder, solution, problem).trace)
+            kernels = _by_kernel(baseline.passing(solution, problem).trace)
             found[_name(problem.case)] = sum(part.accesses for parts in kernels for part in parts) / _elements(problem)
         return found
 

@@ -14,11 +14,10 @@ from gpulab.runtime.pipeline import Pipeline
 from gpulab_grader.exercise.catalog import Folder
 from gpulab_grader.exercise.checks import cost_rules
 from gpulab_grader.exercise.problems import Case, Problem, cases_of, make_problem
-from gpulab_grader.judge import costs, feedback, parallel_work, rubric, spread
+from gpulab_grader.judge import baseline, costs, feedback, parallel_work, rubric, spread
 from gpulab_grader.judge.cases import NO_OUTCOME, VERDICTS, CaseResult, judged, run_case
-from gpulab_grader.judge.submissions import KernelSubmission, Submission, submission_of
+from gpulab_grader.judge.submissions import KernelSubmission, Submission
 from gpulab_grader.report.reports import SPEED_IN_DOUBT, Group, Points, Remark, Report
-from gpulab_grader.sandbox.pipeline import TRUSTED
 
 OpenPipeline = Callable[[], AbstractContextManager[Pipeline]]
 _WORTH_SHARING = 512  # elements in a case
@@ -31,6 +30,7 @@ class Grading:
     def __init__(self, submission: Submission, blank: Report, open_pipeline: OpenPipeline) -> None:
         self.submission, self.report, self.open_pipeline = submission, blank, open_pipeline
         self.folder, self.exercise, self.words = submission.folder, submission.exercise, submission.words
+        self.dialect = submission.dialect
         self.problems = [make_problem(self.folder, case, blank.seed) for case in cases_of(self.folder)]
         self.largest = max((p for p in self.problems if not p.case.hidden), key=lambda problem: problem.size)
         self.results: list[CaseResult] = []
@@ -45,7 +45,7 @@ class Grading:
         return not self.misfit and all(result.passed for result in self.results)
 
     def finish(self, kind: str | None) -> Report:
-        real = discovery.choose(self.report.dialect, kind) if kind in ("cpu", "gpu") else None
+        real = discovery.choose(self.dialect, kind) if kind in ("cpu", "gpu") else None
         try:
             self.results = self._run_cases(self.problems, self.report.device)
             self._check_who_worked()
@@ -84,12 +84,12 @@ class Grading:
     def _check_solution_runs(self, results: Sequence[CaseResult]) -> None:
         """Before a submission is blamed for a real device's error, the solution must get through in its place."""
         failed = next((result for result in results if result.outcome is NO_OUTCOME), None)
-        if failed and (solution := self.folder.solution(self.report.dialect)):
-            with self.open_pipeline() as pipeline:
-                submission = submission_of(self.folder, solution, self.report.dialect, pipeline)
-                control = run_case(submission, failed.problem, failed.device)
+        if failed and self.folder.solution(self.dialect):
+            with self.open_pipeline() as pipeline, baseline.solution(self.folder, self.dialect, pipeline) as solution:
+                control = run_case(solution, failed.problem, failed.device)
             if control.outcome is NO_OUTCOME:
-                raise Unavailable(f"{failed.device.name} cannot run the solution either: {control.complaint}")
+                cause = control.complaint.partition("\n")[0]  # the rest may quote the solution
+                raise Unavailable(f"{failed.device.name} cannot run the solution either: {cause}")
 
     def _run_cases(self, problems: Iterable[Problem], device: Device) -> list[CaseResult]:
         results: list[CaseResult] = []
@@ -124,7 +124,7 @@ class Grading:
                 for result in self.results
             ]
         elif least > 1:
-            self.serial = spread.check(self.folder, self.report.dialect, largest)
+            self.serial = spread.check(self.folder, self.dialect, largest)
 
     def _check_growing_block(self) -> None:
         """A block that grows with the data is too large for some size. So try a large one, for its launch alone."""
@@ -164,10 +164,7 @@ class Grading:
         results = self._run_cases(costs.problems(self.folder), self.report.device)
         self._add_extra(costs.GROUP, results)
         if self.right:
-            try:
-                self.costs = costs.check(self.folder, self.report.dialect, results)
-            except (CompileError, NotSimulated) as error:
-                raise Unavailable(f"The solution cannot be measured: {error}") from None
+            self.costs = costs.check(self.folder, self.dialect, results)
 
     def _check_speed(self) -> None:
         from gpulab_grader.judge import speed
@@ -179,12 +176,12 @@ class Grading:
 
     def _gpu(self) -> Device | None:
         try:
-            return discovery.choose(self.report.dialect, "gpu")
+            return discovery.choose(self.dialect, "gpu")
         except Unavailable:
             return None
 
     def _device_instead(self, limit: NotSimulated, kind: str | None) -> Device:
-        device = discovery.choose(self.report.dialect, kind)
+        device = discovery.choose(self.dialect, kind)
         if device.kind == "sim":
             raise Unavailable(f"{limit}\nGrade it on a machine with a GPU.") if self.exercise.device_alone else limit
         return device
@@ -199,7 +196,7 @@ class Grading:
         self._add_extra(name, results)
         self.report = replace(self.report, device=device)
         if timed and self.right and (seconds := results[-1].outcome.seconds):
-            best = _solution_seconds(self.folder, self.report.dialect, device, large[-1].case)
+            best = _solution_seconds(self.folder, self.dialect, device, large[-1].case)
             beside = f", and the solution {duration(best)}" if best else ""
             self.notes.append(Remark(f"With {large[-1].label} it takes {duration(seconds)} on {device.name}{beside}."))
 
@@ -267,30 +264,28 @@ class Grading:
 
     def _fails_alone(self, kernel: str) -> set[str] | None:
         """The groups that a kernel fails among the solution's others. Nothing else is told, lest it show those."""
-        solution, own = self.folder.solution(self.report.dialect), self.submission
-        if solution is None or self.report.device_alone or not isinstance(own, KernelSubmission):
+        own, failed = self.submission, set[str]()
+        if not self.folder.solution(self.dialect) or self.report.device_alone or not isinstance(own, KernelSubmission):
             return None
-        others, failed = submission_of(self.folder, solution, self.report.dialect, TRUSTED), set[str]()
-        assert isinstance(others, KernelSubmission)
-        for problem in (problem for problem in self.problems if problem.case.group not in failed):
-            try:
-                result = judged(partial(own.simulate_among, others, kernel, problem), problem, self.report.device)
-            except CompileError:
-                return {problem.case.group for problem in self.problems}
-            if not result.passed:
-                failed.add(problem.case.group)
-            elif problem is self.largest and self.exercise.min_threads > 1 and problem.size > _WORTH_SHARING:
-                self.serial = self.serial or spread.check(self.folder, self.report.dialect, result)[:1]
+        with baseline.solution(self.folder, self.dialect) as others:
+            assert isinstance(others, KernelSubmission)
+            for problem in (problem for problem in self.problems if problem.case.group not in failed):
+                try:
+                    result = judged(partial(own.simulate_among, others, kernel, problem), problem, self.report.device)
+                except CompileError:
+                    baseline.passing(others, problem)
+                    return {problem.case.group for problem in self.problems}
+                if not result.passed:
+                    baseline.passing(others, problem)
+                    failed.add(problem.case.group)
+                elif problem is self.largest and self.exercise.min_threads > 1 and problem.size > _WORTH_SHARING:
+                    self.serial = self.serial or spread.check(self.folder, self.dialect, result)[:1]
         return failed
 
 
 @lru_cache(maxsize=64)
 def _solution_seconds(folder: Folder, dialect: str, device: Device, case: Case) -> float | None:
-    solution = folder.solution(dialect)
-    if solution is None:
-        return None
-    problem = make_problem(folder, case, 0)
-    try:
-        return submission_of(folder, solution, dialect, TRUSTED).run(problem, device, timed=True).seconds
-    except Error:
-        return None  # a time changes no mark
+    if folder.solution(dialect):
+        with suppress(Error), baseline.solution(folder, dialect) as solution:  # a time changes no mark
+            return solution.run(make_problem(folder, case, 0), device, timed=True).seconds
+    return None

@@ -6,9 +6,11 @@ import time
 from pathlib import Path
 
 import pytest
+from class_samples import lay_out
 from gpulab_grader import grade, grade_file
 from gpulab_grader.exercise import catalog
 from gpulab_grader.sandbox import Limits, Watchdog, watchdog
+from grader_answers import INDEX, vector_add
 
 from gpulab import Unavailable
 from gpulab.sim.session import Session
@@ -51,6 +53,25 @@ def test_the_simulators_memory_gives_no_zero_but_a_negative_size_does():
 def test_a_long_source_gives_no_zero(tmp_path):
     (tmp_path / "a.cu").write_text(source := ADD.solution("cuda") + "// more\n" * 200_000)
     assert grade(ADD, source).score is None and grade_file(ADD, tmp_path / "a.cu").score is None
+
+
+@pytest.mark.parametrize(
+    "fields, body",
+    [
+        ("cost=[AtMost('flops')], cost_cases=[8]", f"{INDEX} if (i < n) out[i] = a[i] + b[i];"),
+        ("speed=Speed(512)", f"{INDEX} if (i < n) out[i] = a[i] + b[i];"),
+        ("", f"{INDEX} if (!threadIdx.x) for (int k = i; k < min(n, i + 256); ++k) out[k] = a[k] + b[k];"),
+    ],
+    ids=["costs", "speed", "spread"],
+)
+@pytest.mark.parametrize("solution", [vector_add("secret"), "%PDF-secret"], ids=["a slip", "not text"])
+def test_a_solution_that_does_not_compile_gives_no_zero_and_is_not_quoted(tmp_path, fields, body, solution):
+    exercise = f"from gpulab_grader import *\n{ADD.answer('exercise.py')}"
+    exercise += f"EXERCISE = Exercise(**vars(EXERCISE) | dict(cost=(), cost_cases=(), speed=None) | dict({fields}))"
+    files = {"exercise.py": exercise, "statement.md": "# Add", "starter.cu": "//", "solution.cu": solution}
+    report = grade(lay_out(tmp_path / "add", files), vector_add(body), device="sim", sandbox="none")
+    assert (report.verdict, report.score) == ("ungraded", None)
+    assert "solution" in report.remarks[0].text and "secret" not in report.feedback
 
 
 def test_the_simulators_time_is_not_the_programs(monkeypatch):

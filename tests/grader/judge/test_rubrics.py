@@ -98,6 +98,14 @@ def test_each_item_earns_its_own_points(folder, old, new, verdict, earned, words
     assert report.score == sum(earned) / 10 and words in report.feedback and "Loads" in report.html()
 
 
+@pytest.mark.parametrize("old, new", [("y[n - 1 - I]", "secret"), ("n - 1 - I", "I"), ("void turn", "void other")])
+def test_a_kernel_is_not_blamed_for_the_solutions_others(folder, old, new):
+    source = catalog.find(folder).drawn("ann").solution("cuda").replace("n - 1 - I", "I")
+    lay_out(folder, {"solution.cu": SOLUTION.replace(old, new)})
+    report = grade(folder, source, device="sim", sandbox="none", student="ann")
+    assert report.score is None and "gpulab verify" in report.feedback and "secret" not in report.feedback
+
+
 def test_a_student_draws_their_own_values_from_their_id(folder, monkeypatch, tmp_path):
     exercise = catalog.find(folder)
     drawn = {name: exercise.drawn(name).values["factor"] for name in map(str, range(30))}

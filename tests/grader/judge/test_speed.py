@@ -5,10 +5,9 @@ import shutil
 import pytest
 from gpulab_grader import grade
 from gpulab_grader.exercise import catalog
+from gpulab_grader.exercise.errors import BadExercise
 from gpulab_grader.judge import speed
 from gpulab_grader.teaching import copies, verify
-
-from gpulab.model.errors import NotSimulated
 
 BLOCK_SUM = catalog.find("block-sum")
 TREE = BLOCK_SUM.solution("cuda")
@@ -90,5 +89,5 @@ def test_a_librarys_work_is_not_timed(tmp_path):
     folder = shutil.copytree(catalog.find("gemm-row-major").path, tmp_path / "gemm")
     text = (folder / "exercise.py").read_text().replace("import Exercise", "import Speed, Exercise")
     (folder / "exercise.py").write_text(text.replace("format=1,", "format=1, speed=Speed((4, 4, 4)),"))
-    with pytest.raises(NotSimulated, match="cuBLAS"):
+    with pytest.raises(BadExercise, match="cuBLAS"):
         speed.of_solution(catalog.find(folder), "cuda")
