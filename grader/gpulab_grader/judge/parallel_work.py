@@ -10,6 +10,7 @@ from gpulab_grader.judge.cases import CaseResult
 from gpulab_grader.judge.compare import changed
 
 ON_THE_HOST, NOT_PARALLEL = "computed on the host", "not parallel"
+MISTAKES = (ON_THE_HOST, NOT_PARALLEL)  # each costs every mark
 
 
 def check(result: CaseResult, min_threads: int, words: Vocabulary) -> tuple[str, str] | None:

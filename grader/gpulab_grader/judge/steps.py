@@ -252,7 +252,8 @@ class Grading:
             from gpulab_grader.judge import structure
 
             used = structure.used(self.submission, self.results)
-        alone = {} if self.right else {item.kernel: self._fails_alone(item.kernel) for item in items if item.kernel}
+        is_settled = self.right or any(result.mistake in parallel_work.MISTAKES for result in self.results)
+        alone = {} if is_settled else {item.kernel: self._fails_alone(item.kernel) for item in items if item.kernel}
         facts = rubric.Facts(groups, self.extra_groups, self.costs.broken, used, self.report.speed, alone)
         points = rubric.points(self.exercise, facts)
         earned = sum(each.earned or 0 for each in points)
@@ -267,6 +268,8 @@ class Grading:
         own, failed = self.submission, set[str]()
         if not self.folder.solution(self.dialect) or self.report.device_alone or not isinstance(own, KernelSubmission):
             return None
+        if not any(step.kernel == kernel for problem in self.problems for step in own.steps(problem)):
+            return None  # as in a dialect with launches of its own, where only the solution would be run
         with baseline.solution(self.folder, self.dialect) as others:
             assert isinstance(others, KernelSubmission)
             for problem in (problem for problem in self.problems if problem.case.group not in failed):

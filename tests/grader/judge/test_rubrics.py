@@ -106,6 +106,16 @@ def test_a_kernel_is_not_blamed_for_the_solutions_others(folder, old, new):
     assert report.score is None and "gpulab verify" in report.feedback and "secret" not in report.feedback
 
 
+def test_a_kernel_that_is_never_launched_earns_nothing_from_the_solution(folder):
+    lay_out(folder, {"exercise.py": EXERCISE % RUBRIC.replace('kernel="turn"', 'kernel="Turn"')})
+    assert [item.earned for item in graded(folder, "n - 1 - I", "I").rubric[:2]] == [2, 0]
+
+
+def test_work_that_one_thread_does_earns_nothing_kernel_by_kernel(folder):
+    report = graded(folder, "if (I < n)", "\n#undef I\nif (!blockIdx.x && !threadIdx.x) for (int I = 0; I < n; ++I)")
+    assert (report.mistake, report.score) == ("not parallel", 0)
+
+
 def test_a_student_draws_their_own_values_from_their_id(folder, monkeypatch, tmp_path):
     exercise = catalog.find(folder)
     drawn = {name: exercise.drawn(name).values["factor"] for name in map(str, range(30))}

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from gpulab.model.findings import Finding, Marks
 from gpulab.model.source import Place
+from gpulab_grader.judge import parallel_work
 from gpulab_grader.judge.cases import VERDICTS, CaseResult
 from gpulab_grader.judge.feedback import patterns, wrong_element
-from gpulab_grader.judge.parallel_work import NOT_PARALLEL, ON_THE_HOST
 from gpulab_grader.judge.submissions import Submission
 from gpulab_grader.report.reports import Remark
 
@@ -45,7 +45,7 @@ def explain(results: Sequence[CaseResult], submission: Submission) -> Feedback:
     if not failures:
         return Feedback(_listed(findings_of(results)))
     # That is not about one case, and costs every mark, so it comes before whatever else went wrong.
-    not_shared = [result for result in failures if result.mistake in (ON_THE_HOST, NOT_PARALLEL)]
+    not_shared = [result for result in failures if result.mistake in parallel_work.MISTAKES]
     others = [result for result in failures if result not in not_shared]
     said = _about(others, submission) if others else Feedback()
     if not_shared:

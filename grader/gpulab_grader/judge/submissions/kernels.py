@@ -89,12 +89,12 @@ class KernelSubmission(Submission):
     def simulate_among(self, others: "KernelSubmission", kernel: str, problem: Problem) -> Outcome:
         """Trace one case, with this answer's `kernel` and another's for every other step."""
         session, arrays = self.session(tracing=True), problem.copies()
-        for step in self._steps(problem):
+        for step in self.steps(problem):
             (self if step.kernel == kernel else others)._simulate_steps(session, problem, arrays, [step])
         return Outcome(arrays, session.trace())
 
     def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
-        return self._simulate_steps(session, problem, problem.copies(), self._steps(problem))
+        return self._simulate_steps(session, problem, problem.copies(), self.steps(problem))
 
     def _simulate_steps(self, session: "sim.Session", problem: Problem, arrays: Arrays, steps: list[Step]) -> Outcome:
         plans, outcome = self._plan(problem, arrays, sim.SIMULATOR, steps)
@@ -109,7 +109,7 @@ class KernelSubmission(Submission):
             return statistics.median(self.pipeline.run(plan, device, timing, DEVICE_SECONDS)[0].seconds)
 
         arrays = problem.copies(guarded=self.exercise.flat and not self._language.sees_lengths)
-        plans, outcome = self._plan(problem, arrays, device, self._steps(problem))
+        plans, outcome = self._plan(problem, arrays, device, self.steps(problem))
         seconds = 0.0
         for plan in plans:
             if timed and len(plans) <= _MOST_TIMED_AGAIN:
@@ -119,7 +119,8 @@ class KernelSubmission(Submission):
                 seconds += seconds_of(plan, Timing())
         return replace(outcome, seconds=seconds)
 
-    def _steps(self, problem: Problem) -> list[Step]:
+    def steps(self, problem: Problem) -> list[Step]:
+        """The launches that the exercise makes for a case."""
         exercise = self.exercise
         plan = exercise.launch_for.get(self.dialect, exercise.launch if self._language.takes_launch else "")
         if isinstance(plan, str):
@@ -138,7 +139,7 @@ class KernelSubmission(Submission):
         """The launches, and the outcome whose arrays they will change."""
         values = {name: array.reshape(-1) if self.exercise.flat else array for name, array in arrays.items()}
         values |= problem.scalars
-        kernels = [step.kernel for step in self._steps(problem)]
+        kernels = [step.kernel for step in self.steps(problem)]
         plans, names, notes, own_launch = [], [], [], self.has_host_code
         for step in steps:
             is_main = step.kernel == self.exercise.kernel or not self._project.defining(step.kernel)
