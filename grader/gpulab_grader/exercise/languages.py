@@ -38,6 +38,7 @@ C_TYPES = {"f4": "float", "f8": "double", "i4": "int", "u4": "unsigned", "u1": "
 VAGUE_ENDINGS = ("", ".txt", ".c", ".h", ".hpp", ".cpp", ".cc", ".cxx")  # the text must show the dialect
 
 _MARKER = re.compile(r"^(\s*)(?://|#)\s*(BEGIN|END) SOLUTION\s*$")
+_INDENT = re.compile(r"^[ \t]*+(?=\S)", re.M)
 LAUNCH_KEYWORDS = ("grid", "block", "threads", "shared_bytes", "global_size", "local_size")
 LAUNCH_LINE = re.compile(
     rf"""^[ \t]* (?://+|\#+) [ \t]* launch (?:[ \t]+(\w+))? [ \t]* : [ \t]*   # perhaps with a kernel's name
@@ -95,9 +96,13 @@ def without_markers(solution: str) -> str:
 
 
 def essence(source: str, dialect: str) -> str:
-    """A source without its spacing and its comments. A launch line is not a comment."""
+    """A source without its spacing and its comments. A launch line is not a comment, nor Python's nesting spacing."""
     launches = "".join(found[2] for found in LAUNCH_LINE.finditer(source))
-    return "".join((sources.without_comments(source, dialect) + launches).split())
+    code = sources.without_comments(source, dialect)
+    if dialect == "numba":
+        depths = {indent: str(depth) for depth, indent in enumerate(sorted(set(_INDENT.findall(code))))}
+        code = _INDENT.sub(lambda found: depths[found[0]], code)
+    return "".join((code + launches).split())
 
 
 def same_work(first: str, second: str, dialect: str) -> bool:

@@ -50,6 +50,15 @@ def test_the_simulators_memory_gives_no_zero_but_a_negative_size_does():
     assert host_code("void* spare; if (cudaMalloc(&spare, -n)) exit(1);").score == 0
 
 
+def test_a_python_answer_that_only_mends_an_indent_is_not_the_starter(tmp_path):
+    head = "from numba import cuda\n@cuda.jit\ndef vector_add(a, b, out, n):\n  i = cuda.grid(1)\n"
+    starter = f"{head}  if i >= n:\n    return\n    out[i] = a[i] + b[i]\n"
+    files = {name: ADD.files[name] for name in ("exercise.py", "statement.md")}
+    folder = catalog.find(lay_out(tmp_path / "add", files | {"starter.py": starter}))
+    assert folder.is_starter(starter.replace("  ", "\t") + "   # later\n", "numba")
+    assert grade(folder, starter.replace("    out", "  out"), "numba", device="sim", sandbox="none").score == 1
+
+
 def test_a_long_source_gives_no_zero(tmp_path):
     (tmp_path / "a.cu").write_text(source := ADD.solution("cuda") + "// more\n" * 200_000)
     assert grade(ADD, source).score is None and grade_file(ADD, tmp_path / "a.cu").score is None
