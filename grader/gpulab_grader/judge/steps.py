@@ -74,8 +74,8 @@ class Grading:
             except Unavailable as error:  # the mark is then what a machine with no GPU would give
                 self.notes.append(Remark(f"It was judged on the simulator alone. {error}"))
         report = self._conclude()
-        if report.device_alone and report.score and not self.exercise.device_alone:
-            why = f"{self.notes[0].text} Its outputs would earn {report.score:.0%}, but a mark needs those checks."
+        if report.device_alone and not self.exercise.device_alone and (share := rubric.share_earned(report.groups)):
+            why = f"{self.notes[0].text} Its outputs would earn {share:.0%}, but a mark needs those checks."
             cure = Remark("Do without that feature, or ask your teacher to read the answer.")
             others = (remark for remark in report.remarks if remark not in self.notes)
             return replace(report, verdict="ungraded", score=None, remarks=(Remark(why), *others, cure))

@@ -206,6 +206,10 @@ def test_what_the_simulator_cannot_run_earns_marks_only_if_the_exercise_says_so(
     for answer in (source, source.replace("i < n", "i < n && i < 300")):
         report = grade("vector-add", answer, "opencl", device="cpu", sandbox="none")
         assert (report.verdict, report.score) == ("ungraded", None) and "lacks this instruction" in report.feedback
+    strict = shutil.copytree(catalog.find("vector-add").path, tmp_path / "strict") / "exercise.py"
+    text = strict.read_text().replace("import Exercise", "import Item, Exercise")
+    strict.write_text(text.replace("format=1,", "format=1, rubric=[Item('Tile', 1, uses='shared memory')],"))
+    assert grade(strict.parent, source, "opencl", device="cpu", sandbox="none").score is None
     lenient = shutil.copytree(catalog.find("vector-add").path, tmp_path / "lenient") / "exercise.py"
     lenient.write_text(lenient.read_text().replace("format=1,", "format=1, device_alone=True,"))
     report = grade(lenient.parent, source, "opencl", device="cpu")
