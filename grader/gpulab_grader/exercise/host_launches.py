@@ -82,7 +82,7 @@ def launches(project: Project) -> list[HostLaunch]:
 def _line(sizes: list[str], place: Place, meanings: constants.Meanings, python: bool = False) -> LaunchLine:
     keywords = ("grid", "block", "", "shared_bytes") if python else ("grid", "block", "shared_bytes")
     text = ", ".join(f"{key}={constants.as_dim3(size)}" for key, size in zip(keywords, sizes, strict=False) if key)
-    return LaunchLine(text, place.line, python, meanings)
+    return LaunchLine(text, place.line, python, meanings, truncates=not python)
 
 
 def _in_cuda(project: Project, unit: Name, name: Name) -> Iterator[HostLaunch]:

@@ -72,6 +72,7 @@ class LaunchLine:
     line: int | None = None
     python: bool = False  # there, `ceil(n / 256)` divides exactly
     meanings: constants.Meanings = field(default_factory=dict)  # of the source's own names
+    truncates: bool = False  # it is real C++, where -1 / 256 is 0
 
     def _expanded(self, known: Collection[str]) -> str:
         if len(self.text) > _LONGEST:
@@ -141,6 +142,9 @@ class LaunchLine:
                 return _FUNCTIONS[name](number(operand))
             case ast.BinOp(left, ast.Div(), right) if exact:
                 return number(left) / number(right)
+            case ast.BinOp(left, ast.Div(), right) if self.truncates:
+                above, below = number(left), number(right)
+                return _usable(_divide(above, below) if above * below >= 0 else -_divide(-above, below), node)
             case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
                 return _usable(_OPERATORS[type(sign)](number(left), number(right)), node)
             case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:

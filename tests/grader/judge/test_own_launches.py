@@ -38,8 +38,9 @@ def graded(source, exercise="vector-add", dialect="cuda"):
         (ADD + SOLVE % "256, (n + 255) / 256", "wrong-answer", "The grid and the block are swapped"),
         (ADD + SOLVE % "4, min(1024, (n + 3) / 4)", "passed", "It was used"),
         (f"#define B 64\nconst int C = B - 1;\n// launch: grid=(n + C) / B, block=B\n{BY_64}", "passed", ""),
+        (ADD + SOLVE % "(n / 2 - 1) / 64 + 1, 256", "passed", "It was used"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_launch_is_used_or_explained(source, verdict, words):
     report = graded(source)
