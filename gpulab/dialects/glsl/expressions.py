@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,13 @@ def _promoted(function: Callable[..., Any], *operands: Any) -> Any:
     types = set(map(type, operands))
     kind = float if float in types else _uint if _Uint in types else _int
     return kind(function(*map(kind, operands)))
+
+
+def _chosen(value: Any, other: Any) -> Any:
+    """One branch of `?:`, in the type that it shares with the other."""
+    if isinstance(value, tuple):
+        return tuple(map(_chosen, value, other))
+    return _promoted(lambda first, _: first, value, other)
 
 
 def _as_float(function: Callable[..., Any], *arguments: Any) -> float:
@@ -70,7 +78,10 @@ def evaluate(node: Any, constants: Mapping[str, Any]) -> Any:
         case "binary", [left, sign, right]:
             return _promoted(_BINARY[sign], value(left), value(right))
         case "conditional", [condition, yes, no]:
-            return value(yes if value(condition) else no)
+            taken, other = (yes, no) if value(condition) else (no, yes)
+            with suppress(ZeroDivisionError):  # which the condition may be there to avoid
+                return _chosen(value(taken), value(other))
+            return value(taken)
         case "field", [vector, component]:
             return value(vector)[["x", "y", "z", "w"].index(component)]
         case "call", [Tree(data="name", children=[name]), *arguments]:

@@ -338,6 +338,10 @@ def test_a_uniform_with_an_initial_value_may_be_left_out(kind):
         ("int", "-7 / 2", -3),
         ("double", "gl_WorkGroupSize.x - 2", 2**32 - 1),
         ("float", "PAIR.y / 2", 1.5),
+        ("float", "(true ? 1 : 2.0) / 2", 0.5),
+        ("float", "(false ? PAIR : ivec2(1)).x / 2", 0.5),
+        ("uint", "(true ? -2 : 1u) / 2", 2**31 - 1),
+        ("int", "EVERY + 1 == 0 ? 7 : 64 / int(EVERY + 1)", 7),
     ],
 )
 def test_an_initial_value_follows_the_types_of_glsl(kind, expression, value):
