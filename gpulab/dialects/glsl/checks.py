@@ -36,11 +36,8 @@ def argument(parameter: Parameter, value: Any) -> Any:
             f"an array. Pass np.array([{value}], np.{leaves(wanted)[0][1]}), or make it a uniform."
         )
     if parameter.space == "constant" and isinstance(value, list | tuple):
-        number = replace(parameter, kind="value", dtype=leaves(wanted)[0][1])
         with suppress(ValueError):  # it has no one shape
-            items = np.array(value, object)
-            numbers = [conversions.convert(number, item) for item in items.flat]
-            return np.array(numbers, number.dtype).reshape(items.shape)
+            return _from_list(parameter, wanted, value)
     if not isinstance(value, np.ndarray) or not value.dtype.names or not wanted.names or value.dtype == wanted:
         return value
     if value.itemsize == wanted.itemsize <= _MOST_COMPARED_BYTES and not value.dtype.hasobject:
@@ -52,6 +49,18 @@ def argument(parameter: Parameter, value: Any) -> Any:
         f"`{parameter.type_name} {parameter.name}` has a stride of {wanted.itemsize} bytes{_offsets(wanted)}, but "
         f"the array's elements take {value.itemsize}{_offsets(value.dtype)}. Make it with dtype=np.{wanted!r}."
     )
+
+
+def _from_list(parameter: Parameter, element: np.dtype[Any], value: Any) -> NDArray[Any]:
+    """Numbers of one type keep their shape, which may show padding. Other structs are converted one by one."""
+    scalars, items = {scalar for _, scalar in leaves(element)}, np.array(value, object)
+    is_struct = not is_number(parameter.type_name.partition("[")[0])
+    if is_struct and (len(scalars) > 1 or not all(isinstance(item, Number) for item in items.flat)):
+        for _ in range(parameter.type_name.count("[") - 1):
+            value = [item for row in value for item in (row if isinstance(row, list | tuple) else [row])]
+        return np.array([conversions.convert(replace(parameter, kind="value"), item) for item in value], element)
+    number = replace(parameter, kind="value", dtype=scalars.pop())
+    return np.array([conversions.convert(number, item) for item in items.flat], number.dtype).reshape(items.shape)
 
 
 def check(compiled: Compiled, launch: Launch, device: Device) -> None:

@@ -359,3 +359,24 @@ def test_an_initial_value_follows_the_types_of_glsl(kind, expression, value):
 def test_a_number_in_a_list_must_fit_its_uniform():
     with pytest.raises(gpulab.LaunchError, match="does not fit"):
         shader("uniform float w[2]; void main() {}").run([1e300, 1], grid=1, device="sim")
+
+
+@on("glsl")
+@pytest.mark.parametrize("holder", ["uniform {}", "layout(std140) uniform Given {{ {} }};"])
+@pytest.mark.parametrize(
+    "kind, shape, lights",
+    [
+        ("int", "[2]", [(1, 2.5, 3), (4, 5.5, 6)]),
+        ("float", "[2]", [(1, (2.5, 3)), (4, (5.5, 6))]),
+        ("uint", "[1][2]", [[(1, (2.5, 3)), (4, 5.5, 6)]]),
+    ],
+)
+def test_a_list_of_structs_fills_a_uniform(device, holder, kind, shape, lights):
+    last = "lights" + shape.replace("1", "0").replace("2", "1")
+    kernel = shader(f"""
+        struct Light {{ {kind} count; vec2 place; }};
+        buffer A {{ float a[]; }};
+        {holder.format(f"Light lights{shape};")}
+        void main() {{ a[0] = {last}.count; a[1] = {last}.place.x; a[2] = {last}.place.y; }}""")
+    kernel.run(a := np.zeros(3, np.float32), lights, grid=1, device=device)
+    assert a.tolist() == [4, 5.5, 6]
