@@ -14,6 +14,7 @@ from typing import Any
 
 from lark import Lark, UnexpectedInput
 
+from gpulab.dialects.excerpts import line_of
 from gpulab.dialects.glsl import expressions
 from gpulab.dialects.glsl.diagnostics import Unreadable, refusal
 from gpulab.dialects.glsl.layouts import DEFAULT_RULES, Declaration, Member, is_number
@@ -36,7 +37,8 @@ class Reader:
     def __init__(self, text: str) -> None:
         self.declarations: list[Declaration] = []
         self.local_size: Dim3 | None = None
-        self.has_main = False
+        self.first_line = line_of(text, len(text) - len(text.lstrip()))  # of the code, after the directives
+        self._has_main = False
         self._text = text
         self._structs: dict[str, tuple[Member, ...]] = {}
         self._parts: dict[str, int] = {}
@@ -48,6 +50,12 @@ class Reader:
             raise Unreadable(max(error.line, 1), "gpulab cannot read this declaration.") from None
         for node in tree.children:
             self._declare(node)
+        last_line = line_of(text, len(text.rstrip()))
+        if not self._has_main:
+            raise Unreadable(last_line, "The shader has no `void main()`. That is where each invocation starts.")
+        if self.local_size is None:
+            cure = "Add `layout(local_size_x = 256) in;`."
+            raise Unreadable(last_line, f"The shader does not say how large a work group is. {cure}")
 
     def _declare(self, node: Any) -> None:
         line, (qualifiers, *rest) = node.meta.line, node.children
@@ -55,7 +63,7 @@ class Reader:
         storage = next((word for word in ("buffer", "uniform", "shared") if word in stated), "")
         inherited = self._defaults.get(storage, {}) | stated
         if node.data == "function":
-            self.has_main |= rest[1] == "main"
+            self._has_main |= rest[1] == "main"
         elif node.data == "defaults":
             self._defaults[storage] = inherited
             self._set_local_size(stated, line)

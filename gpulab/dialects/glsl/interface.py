@@ -54,25 +54,19 @@ class Interface:
 @lru_cache(maxsize=64)
 def read(source: Source) -> Interface:
     """The interface of a shader. It needs no compiler and no device, so it is the same everywhere."""
-    from gpulab.dialects.glsl import declarations, preprocessor  # listing the devices needs neither
+    from gpulab.dialects.glsl import extensions  # listing the devices needs no parser
 
-    first_line = last_line = 1
     try:
-        code = preprocessor.preprocess(source)
-        first_line, last_line = line_of(code, len(code) - len(code.lstrip())), line_of(code, len(code.rstrip()))
-        reader = declarations.Reader(code)
-        if not reader.has_main:
-            raise Unreadable(last_line, "The shader has no `void main()`. That is where each invocation starts.")
-        if reader.local_size is None:
-            cure = "Add `layout(local_size_x = 256) in;`."
-            raise Unreadable(last_line, f"The shader does not say how large a work group is. {cure}")
-        slots, variables = _all_slots(reader.declarations), _shared_variables(reader.declarations)
+        readers = extensions.readings(source)
+        declarations = extensions.declared_in_any(readers)
+        slots, variables = _all_slots(declarations), _shared_variables(declarations)
     except (ValueError, TypeError, ArithmeticError, LookupError, RecursionError) as error:
+        last_line = line_of(source.text, len(source.text.rstrip()))
         raise Unreadable(last_line, "gpulab cannot lay out the shader's variables.") from error
     shared_bytes = sum(variable.nbytes or 0 for variable in variables)
-    signature = Signature("main", _parameters(slots), variables, shared_bytes, reader.local_size)
-    text = plain_gl.defining(plain_gl.rewritten(source.text, first_line), source.define_lines)
-    return Interface(text, signature, tuple(slots))
+    signature = Signature("main", _parameters(slots), variables, shared_bytes, readers[0].local_size)
+    plain = plain_gl.rewritten(source.text, {reader.first_line for reader in readers})
+    return Interface(plain_gl.defining(plain, source.define_lines), signature, tuple(slots))
 
 
 def _all_slots(declarations: list[Declaration]) -> list[Slot]:

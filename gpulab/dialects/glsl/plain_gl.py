@@ -1,6 +1,7 @@
 """Rewrite a shader from Vulkan or Godot as one that every GL compiler takes alike. Each line keeps its number."""
 
 import re
+from collections.abc import Iterable
 
 from gpulab.dialects.excerpts import line_of
 from gpulab.dialects.glsl.layouts import DEFAULT_RULES
@@ -12,19 +13,19 @@ _BALANCED = r"(?:[^()]|\([^()]*\))*"
 _VULKAN_ONLY = rf"\b(?:set|constant_id|local_size_[xyz]_id)\s*=(?={_BALANCED}\))(?:[^,()]|\([^()]*\))*"
 
 
-def rewritten(source: str, first_line: int | None = None) -> str:
-    """The text for the compilers. `first_line` is where the code starts, after the directives."""
+def rewritten(source: str, first_lines: Iterable[int] = ()) -> str:
+    """The text for the compilers. `first_lines` are where the code may start, after the directives."""
     code, text = blank_comments(source), source
     for found in reversed(list(re.finditer(f"{_DROPPED}|{_QUALIFIERS}", code))):
         if (plain := "" if found[0][0] == "#" else _for_gl(found[0])) != found[0]:
             text = text[: found.start()] + plain + text[found.end() :]
-    if first_line is None:
-        return text
     # A driver may lay out a block with no rule as it likes, so give it those that glslang assumes.
     defaults = "".join(f"layout({rule}) {storage}; " for storage, rule in DEFAULT_RULES.items())
-    start = re.match(rf"(.*\n){{{first_line - 1}}}[ \t]*", blank_comments(text))
-    assert start is not None
-    return text[: start.end()] + defaults + text[start.end() :]
+    for line in first_lines:
+        start = re.match(rf"(.*\n){{{line - 1}}}[ \t]*", blank_comments(text))
+        assert start is not None
+        text = text[: start.end()] + defaults + text[start.end() :]
+    return text
 
 
 def defining(text: str, define_lines: str) -> str:

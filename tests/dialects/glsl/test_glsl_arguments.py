@@ -380,3 +380,34 @@ def test_a_list_of_structs_fills_a_uniform(device, holder, kind, shape, lights):
         void main() {{ a[0] = {last}.count; a[1] = {last}.place.x; a[2] = {last}.place.y; }}""")
     kernel.run(a := np.zeros(3, np.float32), lights, grid=1, device=device)
     assert a.tolist() == [4, 5.5, 6]
+
+
+@on("glsl")
+@pytest.mark.parametrize("macro, value", [("GL_ARB_gpu_shader5", 2), ("GL_ARB_no_such_extension", 3)])
+def test_a_uniform_under_a_drivers_macro_is_an_argument(device, macro, value):
+    kernel = gpulab.kernel(
+        f"""#version 450
+        #ifndef GL_ARB_compute_shader
+        #error It needs compute shaders.
+        #endif
+        #ifdef {macro}
+        uniform With {{ float with; }};
+        #define CHOSEN with
+        #else
+        uniform float without;
+        #define CHOSEN without
+        #endif
+        layout(local_size_x = 1) in;
+        buffer A {{ float a[]; }};
+        void main() {{ a[0] = CHOSEN; }}""",
+        "glsl",
+    )
+    assert list(parameters(kernel)) == ["a", "with", "without"]
+    kernel.run(a := np.zeros(1, np.float32), 2, 3, grid=1, device=device)
+    assert a.tolist() == [value]
+
+
+def test_a_type_that_a_driver_would_choose_is_refused():
+    text = "#ifdef GL_ARB_gpu_shader_fp64\n#define real double\n#else\n#define real float\n#endif\n"
+    with pytest.raises(gpulab.CompileError, match="Line 8: what `scale` holds depends on"):
+        shader(f"{text}uniform real scale; void main() {{}}")
