@@ -117,3 +117,18 @@ def test_only_instructions_get_a_line_of_their_own():
     text = ".global .u64 table[2] = {\nfirst,\nsecond };\n.entry k() {\n// call f;\nL: ret;\n.loc 7 7 7\n@p bra L;\n}"
     marked = ptx.with_own_lines(Carried((), text), "k.ptx").optimized.splitlines()
     assert [line for line in marked if line.startswith(".loc")] == [".loc 1 6 0", ".loc 1 8 0"]
+
+
+@pytest.mark.parametrize("kept", ["in its file", "edited", "in no file"])
+def test_a_stored_module_names_the_latest_text_unless_its_own_is_still_there(kept, tmp_path, monkeypatch):
+    monkeypatch.setenv("GPULAB_CACHE", str(tmp_path / "cache"))
+    texts = {"first": "// k\n", "second": "\n\n// k\n"}
+    for name, text in texts.items():
+        (folder := tmp_path / name).mkdir()
+        if kept != "in no file":
+            (folder / "k.cu").write_text(texts["second"] if kept == "edited" else text, encoding="utf-8")
+        monkeypatch.chdir(folder)
+        origins.keep(b"the same code", [[text, "k.cu", str(folder)], [], [], []])
+    monkeypatch.chdir(tmp_path / "first")
+    _, ((text, _, _), *_) = origins.of(b"the same code")
+    assert text == texts["first" if kept == "in its file" else "second"]

@@ -129,5 +129,5 @@ class _Calls:
         parts = [data[start:end] for start, end in pairwise(accumulate(words, initial=0))]
         record = [[os.fsdecode(text) for text in part.split(b"\0")[:-1]] for part in parts[2:]]
         for image in filter(None, parts[:2]):
-            origins.keep(image, "nvrtc", record)
+            origins.keep(image, record)
         return Reply()
