@@ -154,7 +154,7 @@ def test_one_array_as_two_arguments_is_one_memory(device):
     assert (a[0], a[2048], a.sum()) == (1, 2, 3)
 
 
-@on("opencl")
+@pytest.mark.parametrize("device", ["sim", "cpu"])  # NVIDIA's compiler keeps to C99, which needs the names
 def test_parameters_may_have_no_names(device):
     a, kernel = np.zeros(1, np.int32), opencl("kernel void k(global int* a, global int*, int) { *a = 3; }")
     launch(kernel, a, a.copy(), 2, global_size=1, device=device)
