@@ -61,13 +61,13 @@ def execute(command: Sequence[str], trace: bool = False, device: str | None = No
             environment["GPULAB_EXEC_PYTHON"] = sys.executable
             _warn_if_built_elsewhere(command[0], environment["PATH"])
 
-        def server() -> Callable[[socket.socket, int], None]:
-            from gpulab.projects import serving
+        def serve(connection: socket.socket, pid: int) -> int:
+            from gpulab.projects import serving  # when the first program connects; each later server inherits it
 
-            return lambda connection, pid: serving.serve(connection, pid, real, stand_ins, session, trace)
+            return _in_a_process(listener, lambda: serving.serve(connection, pid, real, stand_ins, session, trace))
 
         with _terminal_left_to_command():
-            status = _run(command, environment, listener, server)
+            status = _run(command, environment, listener, serve)
         return status, reports.left_in(session)
 
 
@@ -123,9 +123,9 @@ def _run(
     command: Sequence[str],
     environment: dict[str, str],
     listener: socket.socket,
-    server: Callable[[], Callable[[socket.socket, int], None]],
+    serve: Callable[[socket.socket, int], int],
 ) -> int:
-    """`server` imports the simulator when the first program connects, and each later one inherits that."""
+    """`serve` starts a process for a program that has connected, and returns its number."""
     try:
         process = subprocess.Popen(command, env=environment, close_fds=False)
     except OSError as error:
@@ -138,7 +138,7 @@ def _run(
             peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
             pid, user, _ = _CREDENTIALS.unpack(peer)
             if user == os.geteuid():
-                programs[_in_a_process(server(), listener, connection, pid)] = pid
+                programs[serve(connection, pid)] = pid
         programs = {own: pid for own, pid in programs.items() if not os.waitpid(own, os.WNOHANG)[0]}
     for own, pid in programs.items():  # left in the background, or just ended
         with suppress(ProcessLookupError):
@@ -147,9 +147,7 @@ def _run(
     return process.returncode
 
 
-def _in_a_process(
-    serve: Callable[[socket.socket, int], None], listener: socket.socket, connection: socket.socket, pid: int
-) -> int:
+def _in_a_process(listener: socket.socket, serve: Callable[[], None]) -> int:
     if own := os.fork():
         return own
     try:
@@ -157,7 +155,7 @@ def _in_a_process(
         os.setpgid(0, 0)  # out of the terminal's reach: it ends when its program does
         signal.signal(signal.SIGTTOU, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        serve(connection, pid)
+        serve()
     except Exception:
         traceback.print_exc()
     finally:

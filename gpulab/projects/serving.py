@@ -18,7 +18,7 @@ from gpulab.dialects.csharp import kernels
 from gpulab.dialects.cuda.driver import calls, images
 from gpulab.dialects.cuda.programs.installation import Installation
 from gpulab.dialects.cuda.programs.libraries import needing_a_gpu
-from gpulab.host.process import Ended
+from gpulab.host.process import Channel, Ended
 from gpulab.model.errors import Error
 from gpulab.model.source import Source
 from gpulab.projects import opencl_builds, sycl_units, units
@@ -26,32 +26,6 @@ from gpulab.projects.libraries import Library
 from gpulab.projects.reports import Report, exit_status
 from gpulab.projects.running_program import RunningProgram, is_handled_at
 from gpulab.toolchains import elf
-
-
-class _Channel:
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket, self.has_ended = connection, False
-
-    def receive_into(self, buffer: memoryview) -> None:
-        with suppress(ConnectionError):
-            while len(buffer) and (count := self._socket.recv_into(buffer)):
-                buffer = buffer[count:]
-        if len(buffer):
-            self.has_ended = True
-            raise Ended
-
-    def receive(self, size: int) -> bytes:
-        buffer = bytearray(size)
-        self.receive_into(memoryview(buffer))
-        return bytes(buffer)
-
-    def send(self, data: bytes | memoryview, file: int | None = None) -> None:
-        try:
-            sent = 0 if file is None else socket.send_fds(self._socket, [data], [file])
-            self._socket.sendall(data[sent:])
-        except ConnectionError:
-            self.has_ended = True
-            raise Ended from None
 
 
 def serve(
@@ -68,7 +42,7 @@ def serve(
         _say(f"{name} uses {', '.join(lacking)}, which the simulator does not serve. It is stopped if it calls that.")
     if lacking := needing_a_gpu(needed):
         _say(f"{name} uses {', '.join(lacking)}, whose library needs a GPU. Those calls will fail here.")
-    channel, failure = _Channel(connection), 0
+    channel, failure = Channel(connection), 0
     with suppress(Ended):
         channel.send(b"\0")
     with suppress(ConnectionError):
@@ -92,7 +66,7 @@ def serve(
     calls.serve(replace(language, builders=builders), server, trusted=True)
     try:
         with _until_abandoned(connection, channel):
-            server.serve(channel)  # type: ignore[arg-type]
+            server.serve(channel)
     except Error as error:
         _say(f"{name} was stopped. {type(error).__name__}: {error}")
         failure = exit_status(error)
@@ -114,7 +88,7 @@ def _say(text: str) -> None:
 
 
 @contextmanager
-def _until_abandoned(connection: socket.socket, channel: _Channel) -> Iterator[None]:
+def _until_abandoned(connection: socket.socket, channel: Channel) -> Iterator[None]:
     """Interrupts the block if the program dies during a call, such as the launch of an endless kernel."""
 
     def watch() -> None:
