@@ -25,7 +25,7 @@ from gpulab.projects import dotnet, libraries, opencl, reports, toolkit
 from gpulab.projects.libraries import Library
 from gpulab.projects.reports import Report
 from gpulab.projects.wrappers.fatbinary import SECTION
-from gpulab.toolchains import disk, elf
+from gpulab.toolchains import ahead, disk, elf
 
 _SITE = Path(__file__).with_name("site")
 _CREDENTIALS = struct.Struct("3i")  # a process, its user and its group
@@ -57,7 +57,7 @@ def execute(command: Sequence[str], trace: bool = False, device: str | None = No
         if trace:  # NumPy's idle threads would keep a script's own memory from being watched
             environment.setdefault("OPENBLAS_NUM_THREADS", "1")
         if simulated:
-            environment |= toolkit.ahead(environment, PYTHONPATH=_SITE) | {"GPULAB_SIMULATE": "1"}
+            environment |= ahead("PYTHONPATH", _SITE) | {"GPULAB_SIMULATE": "1"}
             environment["GPULAB_EXEC_PYTHON"] = sys.executable
             _warn_if_built_elsewhere(command[0], environment["PATH"])
 
@@ -88,9 +88,8 @@ def _loading(
     """Fill the folder that audit.so takes libraries from. Returns the variables that have each process load it."""
     (lib := session / "lib").mkdir()
     (lib / "redirect.so").symlink_to(hooks / "redirect.so")
-    ours = {"LD_AUDIT": str(hooks / "audit.so"), "LD_PRELOAD": str(lib / "redirect.so")}
-    ours |= {"ASAN_OPTIONS": "verify_asan_link_order=0"}  # or it refuses to come after a preloaded library
-    environment = {name: ":".join(filter(None, [value, os.getenv(name)])) for name, value in ours.items()}
+    environment = ahead("LD_AUDIT", hooks / "audit.so") | ahead("LD_PRELOAD", lib / "redirect.so")
+    environment |= ahead("ASAN_OPTIONS", "verify_asan_link_order=0")  # or it refuses to come after a preloaded library
     for library in stand_ins:
         if chosen := library.path if simulated else real.library(library.name):
             for name in {library.path.name, f"lib{library.name}.so"}:

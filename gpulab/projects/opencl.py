@@ -10,8 +10,7 @@ from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.opencl import devices, runtimes
 from gpulab.model.errors import Unavailable
 from gpulab.projects import libraries
-from gpulab.projects.toolkit import ahead
-from gpulab.toolchains import cache, disk
+from gpulab.toolchains import ahead, cache, disk
 
 DRIVER = "libgpulab-opencl.so"
 _LOADER = "libOpenCL.so.1"
@@ -29,7 +28,9 @@ def environment(
     except Unavailable:  # most commands have no use for OpenCL, and `gpulab doctor` tells the others
         return dict(given)
     (lib / _LOADER).symlink_to(kit / "lib" / _LOADER)
-    found = dict(given) | ahead(given, CPATH=kit / "include", LIBRARY_PATH=kit / "lib", CMAKE_PREFIX_PATH=kit)
+    found = dict(given)
+    for variable, folder in {"CPATH": kit / "include", "LIBRARY_PATH": kit / "lib", "CMAKE_PREFIX_PATH": kit}.items():
+        found |= ahead(variable, folder, environment=given)
     if device == "cpu":
         runtimes.install()
     if device == "cpu" or (device != "sim" and (has_nvidia_gpu or _has_other_gpu())):

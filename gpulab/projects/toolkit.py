@@ -10,14 +10,13 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from gpulab import host
 from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.cuda.programs.installation import Installation
 from gpulab.projects.libraries import Library
-from gpulab.toolchains import cache, disk
+from gpulab.toolchains import ahead, cache, disk
 
 WRAPPERS = Path(__file__).with_name("wrappers")
 BUILT_ELSEWHERE = (
@@ -58,14 +57,9 @@ def folder(real: Installation, stand_ins: list[Library]) -> Path:
 def environment(top: Path) -> dict[str, str]:
     """The variables by which make, CMake and compilers find it."""
     homes = ("CUDA_PATH", "CUDA_HOME", "CUDA_ROOT", "CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT", "CUDA_BIN_PATH")
-    lists = {"PATH": [top / "bin"], "CPATH": [top / "include"], "LIBRARY_PATH": [top / "lib64", top / "lib64/stubs"]}
-    found = {name: os.pathsep.join([*map(str, ours), *filter(None, [os.getenv(name)])]) for name, ours in lists.items()}
+    found = ahead("PATH", top / "bin") | ahead("CPATH", top / "include")
+    found |= ahead("LIBRARY_PATH", top / "lib64", top / "lib64/stubs")
     return found | dict.fromkeys(homes, str(top)) | {"CUDACXX": str(top / "bin/nvcc")}
-
-
-def ahead(environment: Mapping[str, str], **folders: Path) -> dict[str, str]:
-    """Search paths, each with one more folder at its start."""
-    return {name: os.pathsep.join(filter(None, [str(folders[name]), environment.get(name)])) for name in folders}
 
 
 def _host_compiler(tools: Compilers, name: str) -> str:

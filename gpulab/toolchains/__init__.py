@@ -2,6 +2,6 @@
 
 from gpulab.toolchains import cache
 from gpulab.toolchains.installing import ensure
-from gpulab.toolchains.store import Toolchain, building_store, find
+from gpulab.toolchains.store import Toolchain, ahead, building_store, find
 
-__all__ = ["Toolchain", "building_store", "cache", "ensure", "find"]
+__all__ = ["Toolchain", "ahead", "building_store", "cache", "ensure", "find"]

@@ -3,6 +3,7 @@
 import os
 import platform
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,3 +74,9 @@ def find(toolchain: Toolchain) -> Path | None:
         if os.path.isfile(prefix / RECEIPT) and not toolchain.lacks(prefix):
             return prefix
     return None
+
+
+def ahead(variable: str, *ours: str | Path, environment: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """A search path such as PATH, with these at its start."""
+    theirs = environment[variable].split(os.pathsep) if environment.get(variable) else []
+    return {variable: os.pathsep.join(dict.fromkeys([*map(str, ours), *theirs]))}

@@ -17,7 +17,7 @@ from gpulab.model.comments import blank_comments
 from gpulab.model.device import Device
 from gpulab.model.errors import LaunchError
 from gpulab.model.source import File, Source
-from gpulab.toolchains import cache, disk
+from gpulab.toolchains import ahead, cache, disk
 
 _ASSEMBLY = "program.dll"
 _CONFIGURATION = "program.runtimeconfig.json"
@@ -80,7 +80,7 @@ def on_simulator(command: Sequence[str], variables: Mapping[str, str], source: S
     """The process finds our libcuda.so before any other."""
     files = {_recorded(file): file for file in source.files}
     language = replace(kernels.LANGUAGE, find=lambda path, folder: files.get(path))
-    ours = _before("LD_LIBRARY_PATH", library.stand_in())
+    ours = ahead("LD_LIBRARY_PATH", library.stand_in())
     return host.Startup(
         command, {**variables, **ours}, calls.no_fatbins, extend=functools.partial(calls.serve, language)
     )
@@ -88,14 +88,8 @@ def on_simulator(command: Sequence[str], variables: Mapping[str, str], source: S
 
 def environment(dotnet: Path, on_gpu: bool) -> dict[str, str]:
     """For any .NET process that may use ILGPU."""
-    driver = _before("LD_LIBRARY_PATH", library.nvidias()) if on_gpu else {}
-    return driver | _before("DOTNET_STARTUP_HOOKS", toolchain.hook(dotnet))
-
-
-def _before(variable: str, path: Path) -> dict[str, str]:
-    return {
-        variable: os.pathsep.join(dict.fromkeys(filter(None, [str(path), *os.getenv(variable, "").split(os.pathsep)])))
-    }
+    driver = ahead("LD_LIBRARY_PATH", library.nvidias()) if on_gpu else {}
+    return driver | ahead("DOTNET_STARTUP_HOOKS", toolchain.hook(dotnet))
 
 
 def wanted_kind(source: Source, default: Device) -> str | None:

@@ -1,13 +1,12 @@
 """What a built program needs beside it: the SYCL library, and a Unified Runtime for its device."""
 
-import os
 from pathlib import Path
 
 from gpulab import host
 from gpulab.dialects.sycl import toolchain, user_compiler
 from gpulab.dialects.sycl.toolchain import DPCPP
 from gpulab.model.device import Device
-from gpulab.toolchains import cache, ensure
+from gpulab.toolchains import ahead, cache, ensure
 
 _SOURCES = host.NATIVE / "sycl"
 _LIBRARY = ("-shared", "-fPIC", "-O1", "-s", *toolchain.CLIENT, "-ldl", "-pthread")
@@ -64,7 +63,7 @@ def environment(device: Device, builder: str = "") -> dict[str, str]:
         else:
             root = ensure(DPCPP)
             settings["OCL_ICD_VENDORS"] = str(root / "etc/OpenCL/vendors")
-        libraries = list(dict.fromkeys([range_check(), root / "lib", toolchain.tools() / "lib"]))
+        libraries = [range_check(), root / "lib", toolchain.tools() / "lib"]
     else:
         settings = {"ONEAPI_DEVICE_SELECTOR": "cuda:*"}
         if device.kind == "gpu":  # without this, the bridge leads to the simulator
@@ -74,5 +73,4 @@ def environment(device: Device, builder: str = "") -> dict[str, str]:
         # SYCL rounds an awkward range up to a multiple of 32. This makes it 256, for work-groups of that size.
         settings |= {"SYCL_PARALLEL_FOR_RANGE_ROUNDING_PARAMS": "32:256:1024", "SYCL_CACHE_PERSISTENT": "0"}
         libraries = [bridge()]
-    path = os.pathsep.join(filter(None, [*map(str, libraries), os.environ.get("LD_LIBRARY_PATH")]))
-    return settings | {"LD_LIBRARY_PATH": path}
+    return settings | ahead("LD_LIBRARY_PATH", *libraries)
