@@ -1,5 +1,6 @@
 """Run a compiler, and tell its verdict on a source from its own failure, for which the learner is not to blame."""
 
+import os
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,7 @@ from gpulab.model.errors import Unavailable
 from gpulab.toolchains import disk
 
 SECONDS = 60
+_ANSWER_SECONDS = 30
 _LOADER_FAILED = 127  # the status of a program whose libraries are missing
 _CRASHED = 128  # and above: how a driver passes on its child's signal, and how Windows reports an exception
 _CHILD_CRASHED = re.compile(r"^[\w.-]+: error: (unable to execute command|clang frontend command failed)", re.MULTILINE)
@@ -56,3 +58,12 @@ def output(
     if done.returncode:
         raise ToolFailure(f"{command[0]} {failure}:\n{log[:1500]}", cure, log)
     return done.stdout
+
+
+def answer(*command: str | Path) -> str:
+    """What a tool prints when it is asked a question, such as its version. Nothing if it cannot run."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout)

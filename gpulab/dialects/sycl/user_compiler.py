@@ -4,11 +4,11 @@ import functools
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpulab.dialects import compiler_process
 from gpulab.model.device import Device
 from gpulab.toolchains import building_store
 
@@ -16,7 +16,8 @@ SWITCH = "GPULAB_OWN_SYCL"  # "0" hides the user's compilers
 # The grader's sandbox sets this. There only an icpx that toolchain.py drives is used, so that one release judges
 # everyone, and since a lister that cannot read /proc/self/maps never ends.
 CONFINED = "GPULAB_CONFINED"
-_ANSWER_SECONDS = 20
+
+output = functools.cache(compiler_process.answer)
 
 
 @dataclass(frozen=True)
@@ -106,15 +107,3 @@ def environment(name: str, device: Device) -> dict[str, str]:
         ordinal, visible = int(device._addresses.get("sycl", 0)), os.environ.get("CUDA_VISIBLE_DEVICES")
         settings["CUDA_VISIBLE_DEVICES"] = visible.split(",")[ordinal] if visible else str(ordinal)
     return settings
-
-
-@functools.cache
-def output(program: Path, *options: str) -> str:
-    """What it prints, asked once. Nothing if it cannot run."""
-    try:
-        done = subprocess.run(
-            [program, *options], stdin=subprocess.DEVNULL, capture_output=True, timeout=_ANSWER_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return done.stdout.decode("utf-8", "replace")

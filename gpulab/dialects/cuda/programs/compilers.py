@@ -115,11 +115,7 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _version(nvcc: Path) -> tuple[int, int]:
-    try:
-        said = subprocess.run([nvcc, "--version"], capture_output=True, timeout=30).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return 0, 0
-    found = re.search(rb"release (\d+)\.(\d+)", said)
+    found = re.search(r"release (\d+)\.(\d+)", compiler_process.answer(nvcc, "--version"))
     return (int(found[1]), int(found[2])) if found else (0, 0)
 
 
