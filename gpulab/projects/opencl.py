@@ -10,7 +10,7 @@ from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.opencl import devices, runtimes
 from gpulab.model.errors import Unavailable
 from gpulab.projects import libraries
-from gpulab.toolchains import ahead, cache, disk
+from gpulab.toolchains import ahead, cache
 
 DRIVER = "libgpulab-opencl.so"
 _LOADER = "libOpenCL.so.1"
@@ -32,7 +32,7 @@ def environment(
     for variable, folder in {"CPATH": kit / "include", "LIBRARY_PATH": kit / "lib", "CMAKE_PREFIX_PATH": kit}.items():
         found |= ahead(variable, folder, environment=given)
     if device == "cpu":
-        runtimes.install()
+        toolchains.ensure(runtimes.POCL)
     if device == "cpu" or (device != "sim" and (has_nvidia_gpu or _has_other_gpu())):
         return found | runtimes.loader_environment()
     driver = _driver(tools, kit)
@@ -43,15 +43,11 @@ def environment(
 
 def _driver(tools: Compilers, kit: Path) -> Path:
     def build(folder: Path) -> None:
-        with disk.temporary_folder() as work:
-            parts = [libraries.NATIVE / "connect.cpp", *sorted(host.NATIVE.glob("opencl/*.cpp"))]
-            for path in (*parts, *host.NATIVE.glob("*.h"), *host.NATIVE.glob("opencl/*.h")):
-                shutil.copyfile(path, work / path.name)
-            (work / "all.cpp").write_text("".join(f'#include "{path.name}"\n' for path in parts), encoding="utf-8")
-            (work / "unserved.h").touch()  # its table has a function for each of those
-            options = ["-std=c++17", "-pthread", "-s", "-Wl,-z,nodelete", f"-I{kit / 'include'}"]
-            options += ["-static-libstdc++", "-static-libgcc"] * tools.static_cxx
-            tools.build_shared(work, folder / DRIVER, [*options, "all.cpp", "-ldl"])
+        parts = [libraries.NATIVE / "connect.cpp", *sorted(host.NATIVE.glob("opencl/*.cpp"))]
+        as_one_unit = [*(f"-include{part}" for part in parts), "-x", "c++", os.devnull]
+        options = ["-std=c++17", "-pthread", "-s", "-Wl,-z,nodelete", f"-I{kit / 'include'}", f"-iquote{host.NATIVE}"]
+        options += ["-static-libstdc++", "-static-libgcc"] * tools.static_cxx
+        tools.build_shared(folder, folder / DRIVER, [*options, *as_one_unit, "-ldl"])
 
     ours = cache.own_files(host.NATIVE, "*.h", "opencl/*"), cache.own_files(libraries.NATIVE, "*.cpp", "../opencl.py")
     return cache.cached_folder("opencl-driver", (tools.identity, kit.name, ours), build, own=True) / DRIVER

@@ -1,5 +1,6 @@
 """GLSL compute shaders: ModernGL runs them, and glslang's SPIR-V takes them to the simulator."""
 
+from gpulab import toolchains
 from gpulab.dialects.base import Dialect, Kernels
 from gpulab.dialects.glsl import checks, compiler, devices, running, simulating, toolchain, vocabulary
 
@@ -21,6 +22,6 @@ DIALECT = Dialect(
         warm=toolchain.ensure,
         build_cache=toolchain.BUILDS,
     ),
-    install_runtime=devices.install_runtime if devices.MESA.supported else None,
+    install_runtime=(lambda: toolchains.ensure(devices.MESA)) if devices.MESA.supported else None,
     expose_runtimes=devices.expose_runtimes,
 )

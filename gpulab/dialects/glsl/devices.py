@@ -65,7 +65,7 @@ def setup() -> None:
     """Install glslang, and llvmpipe unless the machine has its own."""
     toolchain.ensure()
     if MESA.supported and not any(device.kind == "cpu" for device in discover()[0]):
-        install_runtime()
+        toolchains.ensure(MESA)
 
 
 def environment(device: Device) -> Mapping[str, str]:
@@ -73,15 +73,10 @@ def environment(device: Device) -> Mapping[str, str]:
     return dict(device._addresses["glsl"][0])
 
 
-def install_runtime() -> None:
-    """Install llvmpipe."""
-    toolchains.ensure(MESA)
-
-
 def expose_runtimes() -> None:
     """Point a learner's own `moderngl.create_standalone_context(backend="egl")` at gpulab's first choice."""
     if not discover()[0] and MESA.supported:
-        install_runtime()
+        toolchains.ensure(MESA)
     for device in discover()[0][:1]:
         runtime, index = device._addresses["glsl"]
         os.environ.update(runtime)

@@ -1,5 +1,6 @@
 """OpenCL C: PyOpenCL runs it, and clang lowers it to PTX for the simulator."""
 
+from gpulab import toolchains
 from gpulab.dialects.base import Dialect, Kernels
 from gpulab.dialects.opencl import (
     checks,
@@ -33,6 +34,6 @@ DIALECT = Dialect(
         warm=library.build_all,
         build_cache=lowering.BUILDS,
     ),
-    install_runtime=runtimes.install if runtimes.POCL.supported else None,
+    install_runtime=(lambda: toolchains.ensure(runtimes.POCL)) if runtimes.POCL.supported else None,
     expose_runtimes=devices.expose_runtimes,
 )

@@ -67,14 +67,14 @@ def setup() -> None:
     if runtimes.LOADER.supported:
         toolchains.ensure(runtimes.LOADER)
     if runtimes.POCL.supported and (toolchains.building_store() or all(d.kind != "cpu" for d in discover()[0])):
-        runtimes.install()
+        toolchains.ensure(runtimes.POCL)
 
 
 def expose_runtimes() -> None:
     """Let this process's own `import pyopencl` find what gpulab finds. The loader looks only once, so call it first."""
     if not toolchains.find(runtimes.POCL) and not discover()[0]:
         with contextlib.suppress(Unavailable):  # the import itself needs no device
-            runtimes.install()
+            toolchains.ensure(runtimes.POCL)
     os.environ.update(runtimes.loader_environment())
 
 

@@ -26,11 +26,6 @@ NVIDIA = "libnvidia-opencl.so.1"
 _MACHINES_FOLDERS = (Path("/etc/OpenCL/vendors"), Path(sys.prefix, "etc", "OpenCL", "vendors"))
 
 
-def install() -> None:
-    """Install PoCL."""
-    toolchains.ensure(POCL)
-
-
 def libraries() -> list[str]:
     """The vendors' libraries. Other systems than Linux keep this list themselves."""
     if sys.platform != "linux":
