@@ -90,11 +90,11 @@ def _loading(
     (lib / "redirect.so").symlink_to(hooks / "redirect.so")
     environment = ahead("LD_AUDIT", hooks / "audit.so") | ahead("LD_PRELOAD", lib / "redirect.so")
     environment |= ahead("ASAN_OPTIONS", "verify_asan_link_order=0")  # or it refuses to come after a preloaded library
-    for library in stand_ins:
-        if chosen := library.path if simulated else real.library(library.name):
-            for name in {library.path.name, f"lib{library.name}.so"}:
+    for each, path in stand_ins:
+        if chosen := path if simulated else real.library(each.name):
+            for name in {path.name, f"lib{each.name}.so"}:
                 (lib / name).symlink_to(chosen)
-        environment |= library.environment if simulated else {}
+        environment |= each.variables(real) if simulated else {}
     return environment
 
 

@@ -3,10 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gpulab import host
 from gpulab.dialects.cuda.programs import libraries
@@ -19,15 +18,11 @@ NATIVE = Path(__file__).with_name("native")
 _UNSERVED = "unserved.h"
 
 
-@dataclass(frozen=True)
-class Library:
+class Library(NamedTuple):
     """One that has been built."""
 
-    name: str
-    folder: Path  # of its sources
+    stand_in: StandIn
     path: Path
-    for_linking: Path
-    environment: Mapping[str, str]
 
     @property
     def unserved(self) -> set[str]:
@@ -36,14 +31,8 @@ class Library:
 
 def stand_ins(real: Installation) -> list[Library]:
     """All of them, built on first use."""
-
-    def built(each: StandIn) -> Library:
-        path = _built(real, each)
-        linked = libraries.stub(real, each) if each.header else real.library(each.name) or path
-        return Library(each.name, each.folder, path, linked, each.variables(real))
-
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(built, libraries.described()))
+        return list(pool.map(lambda each: Library(each, _built(real, each)), libraries.described()))
 
 
 def hooks(tools: Compilers, nvcc: Path) -> Path:

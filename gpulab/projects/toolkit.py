@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 from gpulab import host
+from gpulab.dialects.cuda.programs import libraries
 from gpulab.dialects.cuda.programs.compilers import Compilers
 from gpulab.dialects.cuda.programs.installation import Installation
 from gpulab.projects.libraries import Library
@@ -34,7 +35,10 @@ _EMPTY_ARCHIVE = b"!<arch>\n"
 def folder(real: Installation, stand_ins: list[Library]) -> Path:
     """Made on first use. A stand-in serves the linker only where the toolkit lacks that library."""
     python = os.path.realpath(sys.executable)
-    linked = {each.name: str(each.for_linking) for each in stand_ins}
+    linked = {
+        each.name: str(libraries.stub(real, each) if each.header else real.library(each.name) or path)
+        for each, path in stand_ins
+    }
     compilers = {name: _host_compiler(real.tools, name) for name in _HOST_COMPILERS}
     ours = cache.own_files(WRAPPERS, "*.*", "../toolkit.py"), cache.own_files(host.NATIVE, "*/include/**/*")
     wheels = sorted(map(str, _wheels_headers(real)))
@@ -45,7 +49,7 @@ def folder(real: Installation, stand_ins: list[Library]) -> Path:
     if not top.is_dir():
         with disk.guard(top), cache.staged_folder(top) as staging:
             _programs(real, compilers, python, top, staging)
-            _headers(real, stand_ins, staging / "include")
+            _headers(real, staging / "include")
             _libraries(real, linked, staging / "lib64")
             (modules := staging / "share/IntelSYCL").mkdir(parents=True)
             shutil.copy(WRAPPERS / "IntelSYCLConfig.cmake", modules)
@@ -105,10 +109,10 @@ def _programs(real: Installation, compilers: dict[str, str], python: str, top: P
     _link_all([path for path in real.programs.iterdir() if path.name != "nvcc.profile"], staging / "bin")
 
 
-def _headers(real: Installation, stand_ins: list[Library], include: Path) -> None:
+def _headers(real: Installation, include: Path) -> None:
     """A header of ours that wraps NVIDIA's takes its place, and any other fills a gap."""
     include.mkdir()
-    ours = [path for each in stand_ins for path in sorted(each.folder.glob("include/*"))]
+    ours = [path for each in libraries.described() for path in sorted(each.folder.glob("include/*"))]
     for path in filter(Path.is_file, ours):
         text, theirs = path.read_text(encoding="utf-8"), real.headers / path.name
         if (wrapped := f"#include_next <{path.name}>") in text:
