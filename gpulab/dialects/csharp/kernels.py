@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from gpulab import host
-from gpulab.dialects.cuda.driver import calls
+from gpulab.dialects.cuda.driver import calls, images
 from gpulab.model.comments import blank_comments
 from gpulab.model.signatures import Parameter, Signature, Space, Variable
 from gpulab.model.source import File
-from gpulab.sim.frontend.ptx import lines, reader, syntax
+from gpulab.sim.frontend.ptx import lines, syntax
 
 _NUMBERS = {"float": "f4", "double": "f8", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8"}
 _NUMBERS |= {"short": "i2", "ushort": "u2", "sbyte": "i1", "byte": "u1", "Half": "f2"}
@@ -30,10 +30,7 @@ def described(code: host.Code, description: bytes) -> host.Code:
     """`description` is what hook/Kernels.cs wrote of the module's one kernel, if it found that."""
     variables = dict(_arrays(code.optimized.ptx, code.optimized.files))
     kernel = json.loads(description or b"{}")
-    entries = (
-        each for each in reader.read(code.optimized.ptx, code.optimized.file).functions.values() if each.is_entry
-    )
-    signatures = {entry.name: _signature(entry, kernel) for entry in entries}
+    signatures = {name: _signature(entry, kernel) for name, entry in images.kernels(code).items()}
     return replace(code, optimized=replace(code.optimized, variables=variables), signatures=signatures)
 
 

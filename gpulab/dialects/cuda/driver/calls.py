@@ -14,7 +14,7 @@ from gpulab.host.protocol import MalformedRequest, Reply, Words
 from gpulab.model.errors import NotSimulated
 from gpulab.model.source import File, Place
 from gpulab.sim import SIMULATOR
-from gpulab.sim.frontend.ptx import reader, syntax
+from gpulab.sim.frontend.ptx import syntax
 
 _FIRST_PLACE = 1 << 62  # far from any address in a stack
 
@@ -98,8 +98,7 @@ class _Calls:
         """A kernel's largest block, then each parameter's offset and size. A program may only ask if it is there."""
         if words[0] not in self._modules:
             raise MalformedRequest
-        build, wanted = self._modules[words[0]].optimized, name.decode("utf-8", "replace")
-        kernels = {key: each for key, each in reader.read(build.ptx, build.file).functions.items() if each.is_entry}
+        kernels, wanted = images.kernels(self._modules[words[0]]), name.decode("utf-8", "replace")
         if wanted not in kernels:
             mangled = [key for key in kernels if key.startswith("_Z") and f"{len(wanted)}{wanted}" in key]
             cure = ' C++ changes a function\'s name: declare the kernel extern "C".' * bool(mangled)

@@ -60,10 +60,13 @@ def joined(units: Sequence[Carried]) -> host.Code:
         units = [Carried(unit.files, unit.optimized, unit.as_written or unit.optimized) for unit in units]
     with reader.understood("this module"):
         code = linking.code(tuple(units))
-        kernels = (
-            each for each in reader.read(code.optimized.ptx, code.optimized.file).functions.values() if each.is_entry
-        )
-        return replace(code, signatures={**{each.name: _plain(each) for each in kernels}, **code.signatures})
+        plain = {name: _plain(kernel) for name, kernel in kernels(code).items()}
+        return replace(code, signatures={**plain, **code.signatures})
+
+
+def kernels(code: host.Code) -> dict[str, syntax.Function]:
+    functions = reader.read(code.optimized.ptx, code.optimized.file).functions
+    return {name: function for name, function in functions.items() if function.is_entry}
 
 
 def _plain(kernel: syntax.Function) -> Signature:
