@@ -83,6 +83,14 @@ def test_a_solution_that_does_not_compile_gives_no_zero_and_is_not_quoted(tmp_pa
     assert "solution" in report.remarks[0].text and "secret" not in report.feedback
 
 
+def test_a_launch_line_is_not_blamed_for_the_starters_kernel(tmp_path):
+    files = catalog.find(ROUND_TRIP.path.with_name("launch-only")).files
+    source = files["solution.cu"].decode()
+    folder = lay_out(tmp_path / "broken", files | {"solution.cu": source.replace("__global__", "__globl__")})
+    report = grade(folder, source, device="sim", sandbox="none")
+    assert report.score is None and "The starter of broken does not compile" in report.feedback
+
+
 def test_the_simulators_time_is_not_the_programs(monkeypatch):
     def slow(self, *arguments, launch=Session.launch, **options):
         until = time.monotonic() + 1.5

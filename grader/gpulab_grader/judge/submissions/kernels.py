@@ -57,7 +57,12 @@ class KernelSubmission(Submission):
         if self._only_launch:
             self._project = folder.project(folder.starter(self.dialect), self.dialect)
             self._unit = self._unit_of(self.exercise.kernel)
-        self.source = self._candidates_in(self._unit).source
+        try:
+            self.source = self._candidates_in(self._unit).source
+        except CompileError as error:
+            if self._only_launch:
+                raise BadExercise(f"The starter of {folder.name} does not compile: {error}") from None
+            raise
 
     @property
     def notes(self) -> list[str]:
