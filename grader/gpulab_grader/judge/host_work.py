@@ -19,7 +19,6 @@ from gpulab_grader.judge.cases import CaseResult
 from gpulab_grader.judge.compare import compare
 from gpulab_grader.judge.parallel_work import ON_THE_HOST
 from gpulab_grader.judge.submissions import Submission
-from gpulab_grader.judge.submissions.programs import ProgramSubmission
 
 Bits = NDArray[np.uint32]
 
@@ -39,7 +38,7 @@ _UNSURE = (
 def check(submission: Submission, result: CaseResult) -> tuple[str, str] | None:
     """The mistake, and a sentence about it. Raises `Unavailable` where only a person can tell."""
     problem, right = result.problem, result.problem.unguarded(result.outcome.after, result.problem.outputs)
-    is_program = isinstance(submission, ProgramSubmission)  # which must parse its files, so they cannot be tokens
+    is_program = bool(submission.exercise.program)  # which must parse its files, so they cannot be tokens
     inputs, is_small = [] if is_program else _large_inputs(problem), sum(a.nbytes for a in right.values()) < 4 * _LARGE
     if not right or (is_small and not (inputs or is_program)):
         return None

@@ -78,9 +78,9 @@ class Submission(ABC):
         options.setdefault("instructions", self.exercise.instructions)
         return sim.Session(self.source, self.words, sim.Options(**options))
 
-    @abstractmethod
     def simulate(self, problem: Problem, first_recorded_block: int = 0) -> Outcome:
         """Trace one case."""
+        return self.run(problem, sim.SIMULATOR)
 
     @abstractmethod
     def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
@@ -88,7 +88,7 @@ class Submission(ABC):
 
     @abstractmethod
     def run(self, problem: Problem, device: Device, timed: bool = False) -> Outcome:
-        """Run one case on a real device. Its arrays may come back with guard zones."""
+        """Run one case on a device. Its arrays may come back with guard zones."""
 
 
 def narrowed(value: Any) -> Any:

@@ -36,9 +36,9 @@ class HostProcess(Submission):
         self.source, self._start = programs.checked(project.source(units), "cuda"), start
         self._built: dict[str, Path] = {}
 
-    @abstractmethod
     def _build(self, problem: Problem, device: Device) -> Path:
         """The program's folder."""
+        return self.pipeline.build_program(self.source, device)
 
     @abstractmethod
     def _input(self, problem: Problem) -> Run:
@@ -51,9 +51,6 @@ class HostProcess(Submission):
     @property
     def host_names(self) -> frozenset[str]:
         return host_launches.reach(self._project, self._start)
-
-    def simulate(self, problem: Problem, first_recorded_block: int = 0) -> Outcome:
-        return self.run(problem, sim.SIMULATOR)
 
     def simulate_in(self, session: "sim.Session", problem: Problem, listener: LibraryListener | None = None) -> Outcome:
         with self._set_up(problem, sim.SIMULATOR) as (args, stdin, folder, launcher):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpulab.model.device import Device
 from gpulab.model.errors import CompileError
 from gpulab.runtime.pipeline import Pipeline
 from gpulab_grader.exercise.authoring import Output, Run
@@ -27,9 +26,6 @@ class ProgramSubmission(HostProcess):
         if not (main := project.sole("main")):
             raise CompileError("This exercise asks for a whole program, and no file of the answer has a main().")
         super().__init__(folder, project, pipeline, project.linked(main), "main")
-
-    def _build(self, problem: Problem, device: Device) -> Path:
-        return self.pipeline.build_program(self.source, device)
 
     def _input(self, problem: Problem) -> Run:
         return run_of(self.folder, problem)
