@@ -85,6 +85,12 @@ def test_spills_are_told_and_long_code_has_pages_that_leave_nothing_out():
     assert said.count(" SASS ") == int(re.search(r"SASS: (\d+)", said)[1])
 
 
+def test_a_long_line_is_printed_only_as_far_as_it_is_drawn():
+    line = f"__global__ void k(float* a) {{ a[0] = {' + '.join(f'a[{n}]' for n in range(200))}; }}"
+    (printed,) = re.findall(r"^   1 \| (.*)…   \(", str(gpulab.show_code(gpulab.kernel(line), device="T4")), re.M)
+    assert line.startswith(printed) and 200 < len(printed) < 240
+
+
 def spaces(picture):
     rows = re.findall(r"^(Registers|\w+ memory): (.*)", str(picture), re.M)
     return {name: space for space, names in rows for name in names.split(", ")}

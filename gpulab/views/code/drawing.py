@@ -17,7 +17,7 @@ from gpulab.views.render.text import brief, clip, size
 
 VIEWS = ("lines", "order")
 PAGE, MOST_OF_A_LINE, MOST_LINES = 160, 12, 40  # rows
-ROW, SIZE = 14, 10
+ROW, SIZE, SOURCE_ROOM = 14, 10, INNER - 140
 COLUMNS = {"ptx": (LEFT, 346), "sass": (LEFT + 352, INNER - 352)}  # where each starts, and its width
 _LOCAL = ("LDL", "STL")
 _MEANINGS = tomllib.loads(files(__package__).joinpath("opcodes.toml").read_text(encoding="utf-8"))
@@ -69,11 +69,12 @@ class _Sheet:
             self._last_line = line
         text = self._texts[line] if line else "(no line of yours: set-up, or a library)"
         ground = "read-pale" if line and line == self.state.line else "panel"
-        box = source.draw_line(canvas, listing.place(line).line, text, INNER - 140, ground)
+        box = source.draw_line(canvas, listing.place(line).line, text, SOURCE_ROOM, ground)
         canvas.rect(box._replace(width=5), self._hues[line])
         sizes = f"{len(own['ptx'])} PTX" + f", {len(own['sass'])} SASS" * bool(self.code["sass"])
         canvas.text(RIGHT - 4, box.y + 12, sizes, "soft", 10, "end")
-        canvas.said.append(f"{listing.place(line).brief if line else '':>4} | {text.strip()}   ({sizes})")
+        shown = " ".join(part.strip() for part in source.folded(text, SOURCE_ROOM))
+        canvas.said.append(f"{listing.place(line).brief if line else '':>4} | {shown}   ({sizes})")
         pick = {
             "line": 0 if line == self.state.line else line,
             "page": None if self.state.view == "order" else self.state.page,

@@ -40,7 +40,7 @@ def name_file(canvas: Canvas, files: Listing, line: int, previous: int | None) -
     return True
 
 
-def _folded(line: str, room: float) -> list[str]:
+def folded(line: str, room: float) -> list[str]:
     """A long line goes on over at most two more, indented under it."""
     if clip(line, room, 11, True) == line:
         return [line]
@@ -53,7 +53,7 @@ def _folded(line: str, room: float) -> list[str]:
 
 def draw_line(canvas: Canvas, number: int, text: str, room: float, ground: str = "", number_style: str = "soft") -> Box:
     """One line of a listing, whose text is folded to fit `room`. Returns its row, for what goes beside it."""
-    parts = _folded(text, room)
+    parts = folded(text, room)
     box = Box(LEFT, canvas.y, INNER, ROW + FOLD * (len(parts) - 1))
     if ground:
         canvas.rect(box, ground)
