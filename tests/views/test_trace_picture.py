@@ -49,6 +49,17 @@ def test_a_thread_lights_what_it_read_and_wrote():
     assert lit_by(show_trace(blur()), "thread 2 of block 3") == {}
 
 
+def test_lines_pass_behind_the_names_of_arrays_and_blocks():
+    drawn = list(ElementTree.fromstring(show_trace(blur()).svg))
+    last_line = max(n for n, each in enumerate(drawn) if "C" in each.get("d", ""))
+    for words in ("out", "26 float32, global", "block 1"):
+        place = [each.text for each in drawn].index(words)
+        strip, text = drawn[place - 1 : place + 1]
+        assert place - 1 > last_line and strip.get("class") == "paper"
+        for axis, length in (("x", "width"), ("y", "height")):
+            assert 0 < float(text.get(axis)) - float(strip.get(axis)) < float(strip.get(length))
+
+
 def test_a_wide_access_lights_each_of_its_elements():
     source = "__global__ void k(float* a) { ((double*)a)[threadIdx.x] = 1.0; }"
     picture = show_trace(gpulab.kernel(source).trace(np.zeros(8, np.float32), grid=1, block=4), thread=1)

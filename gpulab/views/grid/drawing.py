@@ -13,7 +13,7 @@ from gpulab.views.render import arrays, coverage, threads
 from gpulab.views.render.arrays import Ints, Sheet
 from gpulab.views.render.canvas import INNER, LEFT, Canvas
 from gpulab.views.render.geometry import LANES, split
-from gpulab.views.render.text import times, width
+from gpulab.views.render.text import times
 
 LARGEST_BLOCK = 1024
 HUES = np.array([f"hue{n}" for n in range(6)])
@@ -108,8 +108,8 @@ class _Drawing:
             (LEFT, threads_y, f"{words.thread.capitalize()}s", note),
             (array_x, array_y, "Array", arrays.scale_note(self.array, "a") or axes[self.state.rank - 1]),
         ):
-            self.canvas.text(x, y, title, "bold", 13)
-            self.canvas.text(x + width(title, 14) + 8, y, quiet, "soft", 11)
+            after = self.canvas.caption(x, y, title, "bold", 13)
+            self.canvas.caption(after, y, quiet)
         self.canvas.y = max(self.threads.extent[1], arrays.extent(self.array)[1]) + 12
 
     def _label_note(self) -> str:

@@ -60,6 +60,7 @@ class Canvas:
         self.first_spot = 0  # where the arrow keys begin
         self.editor_marks: list[Mark] = []
         self._parts: list[str] = []
+        self._captions: list[str] = []  # drawn over those
         self._classes = {"paper"}
         self._patterns: set[str] = set()
 
@@ -108,6 +109,16 @@ class Canvas:
         """Write in the middle of a box."""
         x, y = box.centre
         self.text(x, round(y + size * 0.35, 1), text, style, size, "middle")
+
+    def caption(self, x: float, y: float, text: str, style: str = "soft", size: float = 11) -> float:
+        """Write on a strip of paper, so that any line passes behind the words. Returns where the next may begin."""
+        wide = round(typeset.width(text, size * 1.08 if style == "bold" else size, "code" in style))
+        if text:
+            self.rect(Box(x - 1, y - size + 2, wide + 2, size), "paper")
+            self.text(x, y, text, style, size)
+            self._captions += self._parts[-2:]
+            del self._parts[-2:]
+        return x + wide + 8
 
     def spot(self, box: Box, tip: str, pick: Pick | None = None) -> int:
         """A place that shows `tip` when pointed at, and makes the change `pick` when chosen."""
@@ -219,5 +230,5 @@ class Canvas:
             f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}">'
             f"<title>{typeset.escape(self.title)}</title><desc>{described}</desc>"
             f"<style>{theme.style(self._classes, look)}</style><defs>{patterns}</defs>"
-            f'<rect width="{WIDTH}" height="{height}" class="paper"/>{"".join(self._parts)}</svg>'
+            f'<rect width="{WIDTH}" height="{height}" class="paper"/>{"".join(self._parts + self._captions)}</svg>'
         )

@@ -53,12 +53,12 @@ class ThreadMap:
             if self.overview:
                 last = self.overview[-1]
                 arrays.draw_zoom(canvas, last.boxes[int(last.cells(block))], last.frame, frame)
-                canvas.text(frame.x, frame.bottom + 14, geometry.block_name(block), "soft", 10.5)
+                canvas.caption(frame.x, frame.bottom + 14, geometry.block_name(block), size=10.5)
             else:
                 short = geometry.written(split(block, geometry.grid)).replace(" ", "")
                 name = geometry.block_name(block) if longest < frame.width + GAP else short
                 if width(name, 10.5) < frame.width + GAP:
-                    canvas.text(frame.x, frame.y - 4, name, "soft", 10.5)
+                    canvas.caption(frame.x, frame.y - 4, name, size=10.5)
             canvas.rect(frame.grown(1), "hollow edge-soft", 2)
 
 

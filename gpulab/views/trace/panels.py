@@ -94,15 +94,14 @@ class ArrayPanel:
         return max(wide, title, strays, width(self.note, 10.5)), tall
 
     def draw(self, canvas: Canvas, x: float, y: float, thread_spots: dict[int, int]) -> None:
-        canvas.text(x, y + 13, self.name, "code bold", 13)
-        canvas.text(x + width(self.name, 13, True) + 8, y + 13, self.details, "soft", 11)
+        after = canvas.caption(x, y + 13, self.name, "code bold", 13)
+        canvas.caption(after, y + 13, self.details)
         placed = arrays.moved(self.sheets, x, y + TITLE)
         for sheet in placed:
             self._draw_sheet(canvas, sheet, thread_spots)
         arrays.draw_zooms(canvas, placed)
         bottom = arrays.extent(placed)[1]
-        if self.note:
-            canvas.text(x, bottom + 13, self.note, "soft", 10.5)
+        canvas.caption(x, bottom + 13, self.note, size=10.5)
         if self.strays:
             self._draw_strays(canvas, x, bottom + 7 + 14 * bool(self.note), thread_spots)
 

@@ -11,7 +11,6 @@ from gpulab.views.render import threads
 from gpulab.views.render.canvas import INNER, LEFT, Box, Canvas
 from gpulab.views.render.controls import Control, sets
 from gpulab.views.render.geometry import split
-from gpulab.views.render.text import width
 from gpulab.views.trace import warps
 from gpulab.views.trace.evidence import VERBS, Evidence, Rows, value_text
 from gpulab.views.trace.panels import KINDS, STRONG, TITLE, ArrayPanel, kinds
@@ -46,12 +45,11 @@ class ThreadPanel:
 
     def draw(self, canvas: Canvas, x: float, y: float) -> None:
         geometry, marks = self.evidence.geometry, self.state.marks
-        title = f"{geometry.words.thread.capitalize()}s"
-        canvas.text(x, y + 13, title, "bold", 13)
+        after = canvas.caption(x, y + 13, f"{geometry.words.thread.capitalize()}s", "bold", 13)
         self.map = self.map.moved(x, y + TITLE - 3 * (not self.map.overview))
         if self.map.overview:
             each = count(math.prod(self.map.overview[0].step), geometry.words.block)
-            canvas.text(x + width(title, 14) + 8, y + 13, f"{each} to a cell, then one enlarged", "soft", 11)
+            canvas.caption(after, y + 13, f"{each} to a cell, then one enlarged")
         marked_blocks = np.array(marks.threads + marks.other_threads, np.int64) // geometry.per_block
         for sheet in self.map.overview:
             sheet.paint(canvas, ["grey" if self.evidence.holds(block) else "empty" for block in sheet.firsts.tolist()])
