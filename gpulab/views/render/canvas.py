@@ -61,15 +61,13 @@ class Canvas:
         self.editor_marks: list[Mark] = []
         self._parts: list[str] = []
         self._captions: list[str] = []  # drawn over those
-        self._classes = {"paper"}
-        self._patterns: set[str] = set()
+        self._classes = {"gpulab-svg", "paper"}  # those in use, with the names of the patterns in use
 
     def _paint(self, style: str) -> str:
+        self._classes.update(style.split())
         first, _, rest = style.partition(" ")
         if first in PATTERNS:
-            self._patterns.add(first)
-            return f'fill="url(#{first})" {self._paint(rest)}'
-        self._classes.update(style.split())
+            return f'fill="url(#{first})" class="{rest}"'
         return f'class="{style}"'
 
     def rect(self, box: Box, style: str, radius: float = 0) -> None:
@@ -222,7 +220,7 @@ class Canvas:
             f'<pattern id="{name}" width="5" height="5" patternUnits="userSpaceOnUse">'
             f'<rect width="5" height="5" {self._paint(ground)}/><path d="{strokes}" {self._paint(pen)}/></pattern>'
             for name, (ground, strokes, pen) in PATTERNS.items()
-            if name in self._patterns
+            if name in self._classes
         )
         described = typeset.escape("\n".join(self.said[1:]))
         return (

@@ -14,7 +14,7 @@ from gpulab.model.errors import Error
 from gpulab.views.render.canvas import Canvas
 from gpulab.views.render.controls import Change, Control
 from gpulab.views.render.geometry import whole_number
-from gpulab.views.render.theme import asset
+from gpulab.views.render.theme import asset, sheet
 
 # A live picture keeps its trace in memory, so older ones go back to being stills.
 MOST_LIVE = 32
@@ -33,7 +33,7 @@ class Channel(ipywidgets.Widget):  # type: ignore[misc]
 
 class Figure(anywidget.AnyWidget):
     _esm = asset("controls.js") + asset("figure.js")
-    _css = asset("picture.css") + asset("live.css")
+    _css = sheet() + asset("live.css")
     channel = traitlets.Unicode().tag(sync=True)
 
 

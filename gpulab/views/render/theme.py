@@ -6,6 +6,10 @@ from importlib.resources import files
 from typing import Literal
 
 Theme = Literal["light", "dark", "auto"]
+_OF_A_COLOUR = """\
+.gpulab-svg .NAME, .gpulab-svg text.NAME { fill: var(--NAME); }
+.gpulab-svg .edge-NAME { stroke: var(--NAME); }
+"""
 
 
 @cache
@@ -15,28 +19,26 @@ def asset(name: str) -> str:
 
 
 @cache
-def _rules() -> tuple[list[str], dict[str, dict[str, str]]]:
-    light, dark, *rules = re.findall(r"^[^\s/][^{]*\{[^}]*\}", asset("picture.css"), re.MULTILINE)
-    return rules, {
-        "light": dict(re.findall(r"--([\w-]+): (#\w+)", light)),
-        "dark": dict(re.findall(r"--([\w-]+): (#\w+)", dark)),
-    }
-
-
 def palette(theme: Literal["light", "dark"]) -> dict[str, str]:
     """Each colour's name and value."""
-    return _rules()[1][theme]
+    light, dark = re.findall(r"\{\s+--[^}]*\}", asset("picture.css"))
+    return dict(re.findall(r"--([\w-]+): (#\w+)", light if theme == "light" else dark))
 
 
-def _written_out(rules: list[str], colours: dict[str, str]) -> str:
-    return re.sub(r"var\(--([\w-]+)\)", lambda name: colours[name[1]], "".join(rules)).replace(".gpulab-svg ", "")
+@cache
+def sheet() -> str:
+    """picture.css, with the classes of each colour."""
+    classes = (_OF_A_COLOUR.replace("NAME", name) for name in palette("light"))
+    return asset("picture.css") + "".join(classes)
+
+
+def _written_out(rules: str, colours: dict[str, str]) -> str:
+    return re.sub(r"var\(--([\w-]+)\)", lambda name: colours[name[1]], rules).replace(".gpulab-svg ", "")
 
 
 def style(classes: set[str], theme: Theme) -> str:
     """The rules that these classes need. "auto" follows the page that shows the picture."""
-    rules, colours = _rules()
-    needed = [rule for rule in rules if set(re.findall(r"\.([\w-]+)", rule.split("{")[0])) <= classes | {"gpulab-svg"}]
-    if theme != "auto":
-        return _written_out(needed, colours[theme])
-    dark = _written_out(needed, colours["dark"])
-    return f"{_written_out(needed, colours['light'])}@media (prefers-color-scheme: dark) {{{dark}}}"
+    rules = re.findall(r"^\.gpulab-svg (?:text|\.).*", sheet(), re.MULTILINE)
+    needed = "".join(rule for rule in rules if set(re.findall(r"\.([\w-]+)", rule.split("{")[0])) <= classes)
+    light, dark = _written_out(needed, palette("light")), _written_out(needed, palette("dark"))
+    return {"light": light, "dark": dark, "auto": f"{light}@media (prefers-color-scheme: dark) {{{dark}}}"}[theme]
