@@ -24,17 +24,12 @@ function inline(text) {
   return document.adoptNode(svg);
 }
 
-/** For each spot, the [spot, colour] pairs that it lights. Links run both ways. */
-function neighbours(links) {
-  const table = new Map();
-  const join = (from, to, colour) => (table.get(from) ?? table.set(from, []).get(from)).push([to, colour]);
-  for (const [from, colour, targets] of links) {
-    for (const to of targets) {
-      join(from, to, colour);
-      join(to, from, colour);
-    }
-  }
-  return table;
+/** The [spot, colour] pairs that a spot lights. Links run both ways. */
+function neighbours(links, spot) {
+  return links.flatMap(([from, colour, targets]) => {
+    if (from === spot) return targets.map((to) => [to, colour]);
+    return targets.includes(spot) ? [[from, colour]] : [];
+  });
 }
 
 const centre = ([x, y, width, height]) => [x + width / 2, y + height / 2];
@@ -87,7 +82,7 @@ async function render({ model, el }) {
   // JupyterLab leaves keys alone in an element that says this, so they neither move to another cell nor change one.
   root.addEventListener("focusin", ({ target }) => (target.dataset.lmSuppressShortcuts = "true"));
 
-  let scene, svg, lit, linked;
+  let scene, svg, lit;
   let current = -1;
 
   function outline(indices, className) {
@@ -132,7 +127,7 @@ async function render({ model, el }) {
     tip.textContent = spot?.[4] ?? "";
     stage.style.cursor = spot?.[5] ? "pointer" : "";
     if (!spot) return tip.removeAttribute("style");
-    const others = linked.get(index) ?? [];
+    const others = neighbours(scene.links, index);
     for (const colour of new Set(others.map(([, colour]) => colour))) {
       const indices = others.filter((other) => other[1] === colour).map(([other]) => other);
       outline(indices, `${colour} edge-ink firm`).setAttribute("fill-opacity", colour === "ink" ? 0.35 : 0.6);
@@ -158,7 +153,7 @@ async function render({ model, el }) {
     controls.show(next.controls);
     if (!root.contains(document.activeElement) && controls.lostFocus) stage.focus({ preventScroll: true });
     const was = scene?.spots[current];
-    [scene, svg, linked] = [next, inline(next.svg), neighbours(next.links)];
+    [scene, svg] = [next, inline(next.svg)];
     lit = svg.appendChild(document.createElementNS(SVG, "g"));
     lit.classList.add("gpulab-lit");
     stage.replaceChildren(svg);
