@@ -120,7 +120,8 @@ def test_a_formula_is_written_back_with_the_brackets_it_needs():
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"block": (64, 64)}, "at most 1,024"),
+        ({"block": (64, 64)}, "is 4096 threads, but a GPU allows at most 1024"),
+        ({"block": (1, 1, 65)}, "65 long in z, but a GPU allows at most 64"),
         ({"grid": 0}, "is empty"),
         ({"grid": 100 / 8}, "whole number"),
         ({"grid": 10**9}, "at most 20,000,000"),

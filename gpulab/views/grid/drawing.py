@@ -5,34 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from gpulab.model.errors import LaunchError
+from gpulab.arguments.geometry import check_limits
 from gpulab.model.vocabulary import count
 from gpulab.views.grid.indexing import Indexing
-from gpulab.views.grid.state import LIMITS, State
+from gpulab.views.grid.state import ANY_GPU, State
 from gpulab.views.render import arrays, coverage, threads
 from gpulab.views.render.arrays import Ints, Sheet
 from gpulab.views.render.canvas import INNER, LEFT, Canvas
 from gpulab.views.render.geometry import LANES, split
 from gpulab.views.render.text import times
 
-LARGEST_BLOCK = 1024
 HUES = np.array([f"hue{n}" for n in range(6)])
 RAMP = np.array([f"ramp{n}" for n in range(8)])
 MOST_LAPS = 64  # of one thread's elements to light when it is pointed at
 
 
 def draw(state: State) -> Canvas:
-    geometry = state.geometry
-    if geometry.per_block > LARGEST_BLOCK:
-        raise LaunchError(
-            f"A {geometry.words.block} of {times(state.block[: state.dimensions])} is "
-            f"{count(geometry.per_block, geometry.words.thread)}, but a GPU allows at most {LARGEST_BLOCK:,} in one."
-        )
-    for name, sizes in (("grid", state.grid), ("block", state.block)):
-        for axis, size, most in zip("xyz", sizes, LIMITS[name], strict=True):
-            if size > most:
-                noun = getattr(geometry.words, name)
-                raise LaunchError(f"This {noun} is {size:,} along {axis}, but a GPU allows at most {most:,} there.")
+    check_limits(state.grid, state.block, 0, ANY_GPU, state.geometry.words)
     return _Drawing(state).canvas
 
 

@@ -1,11 +1,12 @@
 """What the index visualizer shows, and the controls that change it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from gpulab import dialects
 from gpulab.model.launch import Dim3
+from gpulab.sim.device import SIMULATOR
 from gpulab.views.grid.indexing import usual_formula
 from gpulab.views.render.choices import words_menu
 from gpulab.views.render.controls import Change, Control, sets
@@ -13,7 +14,7 @@ from gpulab.views.render.geometry import Geometry
 
 COLOURINGS = ("block", "warp", "lane")
 
-LIMITS = {"grid": (2**31 - 1, 65_535, 65_535), "block": (1024, 1024, 64)}  # of every NVIDIA GPU, along x, y and z
+ANY_GPU = replace(SIMULATOR, name="a GPU")  # whose launch limits are those of every NVIDIA GPU
 
 # Where the 1-D, 2-D and 3-D buttons begin: a grid, a block and an array, all with x first.
 _STARTS = {
@@ -84,6 +85,6 @@ def _sliders(state: State) -> Iterator[Control]:
 
     for axis in range(state.dimensions):
         for field, label, most in zip(fields, ("grid", "block", "array"), ranges, strict=True):
-            limits = 1, min(most, LIMITS[field][axis]) if field in LIMITS else most, 1
+            limits = 1, most if field == "sizes" else min(most, ANY_GPU.properties[f"max_{field}"][axis]), 1
             name, value = f"{label} {'xyz'[axis]}", fields[field][axis]
             yield Control("slider", name, value, partial(moved, field, axis), limits=limits, stretches=True)
