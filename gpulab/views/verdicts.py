@@ -3,26 +3,22 @@
 In a notebook it is live, and each wrong element and each finding leads into the debugger.
 """
 
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpulab.model.findings import Finding
 from gpulab.model.traces import Trace
+from gpulab.views.debug import opening
+from gpulab.views.debug.positions import Position, move
 from gpulab.views.render import arrays
 from gpulab.views.render.canvas import INNER, LEFT, Canvas
-from gpulab.views.render.controls import Change
 from gpulab.views.render.geometry import Geometry
 from gpulab.views.render.picture import Picture
 from gpulab.views.render.text import capital, clip, times
 from gpulab.views.trace import debugging
-
-if TYPE_CHECKING:
-    from gpulab.views.debug.positions import Position
 
 MOST_FINDINGS = 6
 
@@ -50,7 +46,7 @@ class State:
     findings: tuple[tuple[Trace, Finding], ...]
     elements: Elements | None
     focus: int | None = None  # the element to enlarge
-    position: "Position | None" = None
+    position: Position | None = None
 
 
 def elements_svg(name: str, wrong: NDArray[np.bool_], unwritten: NDArray[np.bool_] | None = None) -> str:
@@ -68,7 +64,7 @@ def live(findings: tuple[tuple[Trace, Finding], ...], elements: Elements | None)
 
 def _draw(state: State) -> Canvas:
     if state.position:
-        return debugging.draw(state, "Close", "c")
+        return debugging.draw(state.position, "Close", "c")
     canvas = Canvas("Step through what went wrong")
     for trace, finding in state.findings[:MOST_FINDINGS]:
         if offered := debugging.of_finding(trace, finding):
@@ -102,7 +98,7 @@ def _draw_elements(canvas: Canvas, elements: Elements, focus: int | None) -> Non
         for cell, element in zip(cells[cells >= 0].tolist(), bad[firsts[cells >= 0]].tolist(), strict=True):
             tip = f"{name}[{sheet.subscripts[cell]}]"
             if sheet.exact:
-                pick = functools.partial(_opened, elements, element)
+                pick = move(_opened, elements, element)
                 spot = canvas.spot(sheet.boxes[cell], f"{tip} {elements.describe(element)}", pick)
                 canvas.first_spot = spot if element == focus else canvas.first_spot
             else:
@@ -114,16 +110,14 @@ def _draw_elements(canvas: Canvas, elements: Elements, focus: int | None) -> Non
     canvas.legend(zip(("read-pale", "bad", "missed"), meanings, strict=True))
 
 
-def _opened(elements: Elements, element: int) -> Change:
+def _opened(elements: Elements, element: int) -> Position:
     """Before the write. For an element that no thread wrote, at the start of the thread with its indices."""
-    from gpulab.views.debug import opening
-
     trace, shape = elements.trace, elements.wrong.shape
     assert trace is not None
     indices = [int(index) for index in np.unravel_index(element, shape)]
     said = f"{elements.name}[{', '.join(map(str, indices))}] {elements.describe(element)}"
     if write := elements.last_write(element):
-        return {"position": replace(opening.at_write(trace, *write, element), reason=said)}
+        return replace(opening.at_write(trace, *write, element), reason=said)
     last = trace.launches[-1]
     geometry = Geometry(last.grid, last.block, trace._vocabulary)
     place = [*indices[::-1], 0, 0][:3] if geometry.dimensions == len(shape) else [element, 0, 0]
@@ -132,4 +126,4 @@ def _opened(elements: Elements, element: int) -> Change:
     noun = geometry.words.thread
     who = f"This {noun} has its indices." if is_there else f"No {noun} has its indices, and this one is the nearest."
     start = opening.launch_of(trace, len(trace.launches) - 1).start_of(geometry.thread_at(place))
-    return {"position": replace(start, reason=f"{said} {who}")}
+    return replace(start, reason=f"{said} {who}")

@@ -139,7 +139,7 @@ def _draw_nothing(_: None) -> Canvas:
 
 def _draw(state: State) -> Canvas:
     if state.position:
-        return debugging.draw(state, "Trace", "t")
+        return debugging.draw(state.position, "Trace", "t")
     if state.view == "timeline":
         canvas = Canvas("The program's timeline")
         canvas.heading(f"{count(len(state.launches), 'launch')}, on the simulator")
@@ -157,7 +157,7 @@ def _draw(state: State) -> Canvas:
     names = (f"{words.thread}s".capitalize(), "Barrier phases", "Sectors and banks", "Branches")
     tabs = tuple((name, view) for name, view in zip(names, VIEWS, strict=True) if view != "phases" or barriers)
     canvas.controls.append(Control("tabs", "", state.view, sets("view"), tabs, width=0))
-    canvas.controls += debugging.button(state)
+    canvas.controls.append(debugging.button(state))
     if len(state.launches) > 1:
         options = tuple((f"{n}: {clip(each.launch.kernel, 300, 12)}", n) for n, each in enumerate(state.launches))
         canvas.controls.append(Control("menu", "launch", state.launch, to_launch, options))

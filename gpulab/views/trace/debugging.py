@@ -1,10 +1,12 @@
-"""The ways from a trace's picture into the debugger, and back. The debugger is imported only when one is taken."""
+"""The ways from a trace's picture into the debugger, and back."""
 
-from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
 from gpulab.model.findings import Finding, HostKind
 from gpulab.model.traces import Trace
+from gpulab.views.debug import drawing
+from gpulab.views.debug.opening import at_finding, launch_of
+from gpulab.views.debug.positions import Position, move
 from gpulab.views.render.canvas import Canvas
 from gpulab.views.render.controls import Change, Control, Pick
 from gpulab.views.render.geometry import Geometry
@@ -18,33 +20,27 @@ def of_finding(trace: Trace, finding: Finding) -> list[tuple[str, Pick]]:
         return []
     launch = trace.launches[marks.launch]
     geometry = Geometry(launch.grid, launch.block, trace._vocabulary)
-
-    def pick(other_side: bool) -> Change:
-        from gpulab.views.debug.opening import at_finding
-
-        return {"position": at_finding(trace, finding, other_side)}
-
     sides = [marks.threads[:1] or (0,), marks.other_threads[:1]]
-    return [(f"Debug {geometry.thread_name(each[0])}", partial(pick, n > 0)) for n, each in enumerate(sides) if each]
+    return [
+        (f"Debug {geometry.thread_name(threads[0])}", move(at_finding, trace, finding, is_other))
+        for is_other, threads in zip((False, True), sides, strict=True)
+        if threads
+    ]
 
 
-def button(state: State) -> list[Control]:
+def button(state: State) -> Control:
     """To the start of the launch that is shown, at the chosen thread."""
 
     def pressed(_: None) -> Change:
-        from gpulab.views.debug.opening import launch_of
-
         per_block = state.evidence.geometry.per_block
         thread = (state.block or 0) * per_block if state.thread is None else state.thread
         return {"position": launch_of(state.evidence.trace, state.launch).start_of(thread)}
 
-    return [Control("button", "Debug", None, pressed, hint="Step through this launch", keys="dD")]
+    return Control("button", "Debug", None, pressed, hint="Step through this launch", keys="dD")
 
 
-def draw(state: Any, way_back: str, key: str) -> Canvas:
-    """The debugger at the state's `position`, with a button that takes that away."""
-    from gpulab.views.debug import drawing
-
-    canvas = drawing.draw(state.position)
+def draw(at: Position, way_back: str, key: str) -> Canvas:
+    """The debugger, with a button that takes the `position` out of the picture's state."""
+    canvas = drawing.draw(at)
     canvas.controls.insert(4, Control("button", way_back, None, lambda _: {"position": None}, keys=key + key.upper()))
     return canvas

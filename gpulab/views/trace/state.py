@@ -1,15 +1,12 @@
 """What a trace's picture is showing."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from gpulab.model.findings import Finding, Marks
 from gpulab.model.traces import Trace
+from gpulab.views.debug.positions import Position
 from gpulab.views.render.controls import Change
 from gpulab.views.trace.evidence import Evidence
-
-if TYPE_CHECKING:
-    from gpulab.views.debug.positions import Position
 
 VIEWS = ("threads", "phases", "access", "lanes")
 
@@ -34,7 +31,7 @@ class State:
     warp: int | None = None
     turn: int | None = None  # which of a warp's requests at one access
     first_step: int = 0
-    position: "Position | None" = None  # of the debugger, which then takes the picture's place
+    position: Position | None = None  # of the debugger, which then takes the picture's place
     page: int | None = None  # of the timeline
 
     @property
