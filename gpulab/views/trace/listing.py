@@ -1,7 +1,6 @@
 """The source, with each line's cost beside it."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from gpulab.model.counters import Counters
 from gpulab.model.source import Listing
@@ -14,43 +13,23 @@ from gpulab.views.trace.summary import costs
 
 MOST_LINES = 70
 COLUMN = 54
+WASTEFUL = "▲ "
 
 
-def _requests(c: Counters) -> int:
-    return c.global_load_requests + c.global_store_requests
-
-
-def _sectors(c: Counters) -> int:
-    return c.global_load_sectors + c.global_store_sectors
-
-
-def _scattered(c: Counters) -> bool:
-    """Is more than half as much again fetched as is used, beyond the one sector that any request needs?"""
-    return _sectors(c) > 1.5 * max((c.global_load_bytes + c.global_store_bytes) / SECTOR, _requests(c))
-
-
-@dataclass(frozen=True)
-class Column:
-    heads: tuple[str, str]
-    text: Callable[[Counters], str]  # empty where there is nothing to say
-    wasteful: Callable[[Counters], bool] = lambda _: False
-
-
-def _counted(heads: tuple[str, str], name: str, wasteful: bool = False) -> Column:
-    return Column(heads, lambda c: brief(getattr(c, name)) if getattr(c, name) else "", lambda _: wasteful)
-
-
-COLUMNS = (
-    _counted(("warp", "instrs"), "instructions"),
-    Column(
-        ("lanes", "active"),
-        lambda c: f"{c.active_lanes / (LANES * c.instructions):.0%}" if c.instructions else "",
-    ),
-    Column(("sectors /", "request"), lambda c: f"{_sectors(c) / _requests(c):.3g}" if _requests(c) else "", _scattered),
-    _counted(("bank", "conflicts"), "bank_conflicts", wasteful=True),
-    _counted(("divergent", "branches"), "divergent_branches"),
-    _counted(("", "atomics"), "atomics"),
-)
+def _figures(c: Counters) -> dict[tuple[str, str], str]:
+    """A line's costs, under the two rows of each column's head. One is empty where there is nothing to say."""
+    requests = c.global_load_requests + c.global_store_requests
+    sectors = c.global_load_sectors + c.global_store_sectors
+    # Is more than half as much again fetched as is used, beyond the one sector that any request needs?
+    is_scattered = sectors > 1.5 * max((c.global_load_bytes + c.global_store_bytes) / SECTOR, requests)
+    return {
+        ("warp", "instrs"): brief(c.instructions) if c.instructions else "",
+        ("lanes", "active"): f"{c.active_lanes / (LANES * c.instructions):.0%}" if c.instructions else "",
+        ("sectors /", "request"): WASTEFUL * is_scattered + f"{sectors / requests:.3g}" if requests else "",
+        ("bank", "conflicts"): WASTEFUL + brief(c.bank_conflicts) if c.bank_conflicts else "",
+        ("divergent", "branches"): brief(c.divergent_branches) if c.divergent_branches else "",
+        ("", "atomics"): brief(c.atomics) if c.atomics else "",
+    }
 
 
 def _worth_showing(files: Listing, weights: dict[int, float]) -> list[int]:
@@ -74,15 +53,16 @@ def draw(canvas: Canvas, state: State, current: set[int]) -> None:
     faulty = {files.number(*side) for side in sides} - {0}
     weights = {line: float(counters.instructions) for line, counters in by_line.items() if line}
     shown = _worth_showing(files, weights | dict.fromkeys(faulty | current, float("inf")))
-    columns = [column for column in COLUMNS if any(column.text(by_line[line]) for line in shown if line in by_line)]
+    figures = {line: _figures(by_line[line]) for line in shown if line in by_line}
+    columns = [heads for heads in _figures(Counters()) if any(own[heads] for own in figures.values())]
     edges = [RIGHT - 4 - COLUMN * n for n in reversed(range(len(columns)))]
     room = INNER - 44 - COLUMN * len(columns)
     texts = source.unindented(files, shown)
     most = max((weights.get(line, 0) for line in shown), default=0) or 1
 
     canvas.section("Source and cost")
-    for column, edge in zip(columns, edges, strict=True):
-        for row, head in enumerate(column.heads):
+    for heads, edge in zip(columns, edges, strict=True):
+        for row, head in enumerate(heads):
             canvas.text(edge, canvas.y - 13 + 11 * row, head, "soft", 10, "end")
     canvas.y += 3
     rows = evidence.record.accesses
@@ -99,10 +79,9 @@ def draw(canvas: Canvas, state: State, current: set[int]) -> None:
         if counters := by_line.get(line):
             if bar := round((COLUMN - 6) * counters.instructions / most):
                 canvas.rect(Box(edges[0] + 3 - (COLUMN - 6), box.y + 1.5, bar, source.ROW - 3), "read-pale")
-            for column, edge in zip(columns, edges, strict=True):
-                if text := column.text(counters):
-                    wasteful = column.wasteful(counters)
-                    canvas.text(edge, box.y + 12, "▲ " * wasteful + text, "bad bold" if wasteful else "", 10.5, "end")
+            for heads, edge in zip(columns, edges, strict=True):
+                if text := figures[line][heads]:
+                    canvas.text(edge, box.y + 12, text, "bad bold" if text.startswith(WASTEFUL) else "", 10.5, "end")
         pick = {"view": "access" if line in accessing else "lanes", "line": line, "array": None, "kind": None}
         canvas.spot(box, _tip(texts[line], counters), {**pick, "turn": None} if counters else None)
     canvas.y += 6
