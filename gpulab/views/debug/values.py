@@ -84,5 +84,5 @@ def draw_array(canvas: Canvas, name: str, now: Cells, before: Cells, touched: se
         canvas.spot(box, f"{name}{''.join(f'[{n}]' for n in indices)} {value}{earlier}")
         if is_written_out and is_set[index]:
             canvas.label(box, clip(text(flat[index], int(width // LETTER)), width - 1, SIZE, True), "code", SIZE)
-    canvas.mark(sheet.boxes[index - first] for index in sorted(touched) if index in places)
+    canvas.mark(sheet.boxes_of([index for index in touched if index in places]))
     canvas.y = sheet.frame.bottom + 6

@@ -219,9 +219,7 @@ class _Drawing:
     def _mark_chosen(self) -> None:
         own = self.canvas.spots[self.thread_spots[self.chosen]][0]
         elements = self.indexing.elements_of(self.chosen)
-        boxes = [
-            sheet.boxes[cell] for sheet in self.array if sheet.exact for cell in np.flatnonzero(sheet.tally(elements))
-        ]
+        boxes = self.array[-1].boxes_of(elements)
         self.canvas.mark([own, *boxes])
         if boxes and boxes[0].y > self.threads.extent[1] and len(self.array) == 1:
             self.canvas.curve((own.centre[0], own.bottom), (boxes[0].centre[0], boxes[0].y), "edge-ink")

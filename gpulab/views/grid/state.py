@@ -6,7 +6,7 @@ from functools import partial
 
 from gpulab import dialects
 from gpulab.model.launch import Dim3
-from gpulab.sim.device import SIMULATOR
+from gpulab.sim import SIMULATOR
 from gpulab.views.grid.indexing import usual_formula
 from gpulab.views.render.choices import words_menu
 from gpulab.views.render.controls import Change, Control, sets

@@ -97,11 +97,6 @@ class Sheet:
         ]
         return [", ".join(parts) for parts in itertools.product(*axes[3 - min(len(self.shape), 3) :])]
 
-    @property
-    def window(self) -> str:
-        """The whole sheet as NumPy would index it."""
-        return ", ".join([f"{a}:{b}" for a, b in zip(self.start, self.stop, strict=True)][-len(self.shape) :])
-
     def cells(self, flat: Any) -> Ints:
         """The cell of each flat index, or -1 where it is not on this sheet."""
         flat = np.asarray(flat, np.int64)
@@ -117,6 +112,10 @@ class Sheet:
         """How many of these flat indices fall in each cell."""
         return np.bincount(self.cells(flat).ravel() + 1, minlength=len(self) + 1)[1:]
 
+    def boxes_of(self, flat: Any) -> list[Box]:
+        """Those of the cells that hold any of these flat indices."""
+        return [self.boxes[cell] for cell in np.flatnonzero(self.tally(flat))]
+
     def total(self, values: NDArray[Any]) -> Ints:
         """Each cell's sum, from one number or truth value for every element."""
         part = values.reshape(solid(self.shape))[tuple(map(slice, self.start, self.stop))]
@@ -127,9 +126,10 @@ class Sheet:
     def paint(self, canvas: Canvas, styles: Sequence[str]) -> None:
         """Fill each cell. Neighbours of one style are one shape, cut apart by thin lines, to keep the file small."""
         runs: dict[str, list[str]] = {}
-        for (style, _, _), cells in itertools.groupby(enumerate(self.boxes), self._run_key(styles)):
-            boxes = [box for _, box in cells]
-            runs.setdefault(style, []).append(boxes[0]._replace(width=boxes[-1].right - boxes[0].x).outline)
+        boxes, layer = self.boxes, self.counts[1] * self.counts[2]
+        for (style, _, _), run in itertools.groupby(range(len(self)), lambda n: (styles[n], n // layer, boxes[n].y)):
+            own = [boxes[n] for n in run]
+            runs.setdefault(style, []).append(own[0]._replace(width=own[-1].right - own[0].x).outline)
         for style, outlines in runs.items():
             canvas.path("".join(outlines), style)
         frame = self.frame
@@ -146,10 +146,6 @@ class Sheet:
             first, last = self.boxes[k * rows * columns], self.boxes[(k + 1) * rows * columns - 1]
             if k % self.across % every == 0 and k % self.across + every <= max(min(self.across, depth), every):
                 canvas.text(first.x + 1, last.bottom + 9.5, names[k], "soft", 9.5)
-
-    def _run_key(self, styles: Sequence[str]) -> Any:
-        per_slice = self.counts[1] * self.counts[2]
-        return lambda item: (styles[item[0]], item[0] // per_slice, item[1].y)
 
     @property
     def most_digits(self) -> int:
@@ -279,4 +275,6 @@ def scale_note(sheets: Sequence[Sheet], name: str) -> str:
     """What a chain shows, or "" if it is the whole array."""
     if len(sheets) <= 1:
         return ""
-    return f"{math.prod(sheets[0].step):,} elements to a cell, then {name}[{sheets[-1].window}]"
+    last = sheets[-1]
+    window = [f"{start}:{stop}" for start, stop in zip(last.start, last.stop, strict=True)][-len(last.shape) :]
+    return f"{math.prod(sheets[0].step):,} elements to a cell, then {name}[{', '.join(window)}]"

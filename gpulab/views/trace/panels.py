@@ -152,9 +152,9 @@ class ArrayPanel:
                 box, tip, {"block": self.chosen.block, "thread": self.chosen.thread, field: (self.number, element)}
             )
         _link(canvas, rows, first + cells, thread_spots)
-        canvas.flag(sheet.boxes[cell] for cell in np.flatnonzero(sheet.tally(self.marked)))
+        canvas.flag(sheet.boxes_of(self.marked))
         if sheet.exact and self.chosen.element and self.chosen.element[0] == self.number:
-            self.outlined = [sheet.boxes[cell] for cell in np.flatnonzero(sheet.tally([self.chosen.element[1]]))]
+            self.outlined = sheet.boxes_of([self.chosen.element[1]])
             canvas.mark(self.outlined)
 
     def _names(self, sheet: Sheet) -> list[str]:

@@ -55,7 +55,7 @@ class ThreadPanel:
             sheet.paint(canvas, ["grey" if self.evidence.holds(block) else "empty" for block in sheet.firsts.tolist()])
             for cell, box in enumerate(sheet.boxes):
                 canvas.spot(box, self.map.blocks_name(sheet, cell), to_block(int(sheet.firsts[cell])))
-            canvas.flag(sheet.boxes[cell] for cell in np.flatnonzero(sheet.tally(marked_blocks)))
+            canvas.flag(sheet.boxes_of(marked_blocks))
         self._draw_tiles(canvas)
         self.map.draw_frames(canvas)
         canvas.flag(filter(None, map(self.map.box, marks.threads + marks.other_threads)))
