@@ -56,39 +56,26 @@ def plot_compare(benchmarks: Mapping[str, Timed], *, nbytes: int | None = None, 
     mixed = len({each.device.name for each in results}) > 1
     title = title or "Kernel time: shorter is better"
     figure, axes = _new_chart(title, results, "whiskers", "Hatched bars", 1.6 + 0.42 * len(results))
-    quartiles = np.array([_quartiles(each) for each in results])
-    medians = np.array([each.seconds for each in results])
-    rows = np.arange(len(results))
-    colours = [COLOURS["read" if each.device.kind == "gpu" else "rule"] for each in results]
-    is_measured = np.array([not isinstance(each, Estimate) for each in results])
-    for bar, is_solid in zip(axes.barh(rows, medians, 0.62, color=colours), is_measured, strict=True):
-        if not is_solid:
-            bar.set(facecolor=COLOURS["paper"], edgecolor=COLOURS["read"], hatch="////")
-    whiskers = np.abs(quartiles.T - medians)[:, is_measured]
-    axes.errorbar(
-        medians[is_measured],
-        rows[is_measured],
-        xerr=whiskers,
-        fmt="none",
-        ecolor=COLOURS["ink"],
-        elinewidth=1,
-        capsize=3,
-    )
+    words: dict[str, Any] = {"size": 9, "color": COLOURS["ink"]}
     for row, each in enumerate(results):
-        parts = [f"{'' if is_measured[row] else '≈ '}{duration(each.seconds)}{doubt(each)}"]
+        low, high = _quartiles(each)
+        if isinstance(each, Estimate):
+            axes.barh(row, each.seconds, 0.62, facecolor=COLOURS["paper"], edgecolor=COLOURS["read"], hatch="////")
+        else:
+            axes.barh(row, each.seconds, 0.62, color=COLOURS["read" if each.device.kind == "gpu" else "rule"])
+            whiskers = [[abs(each.seconds - low)], [abs(high - each.seconds)]]
+            axes.errorbar(each.seconds, row, xerr=whiskers, fmt="none", ecolor=COLOURS["ink"], elinewidth=1, capsize=3)
+        parts = [f"{'≈ ' * isinstance(each, Estimate)}{duration(each.seconds)}{doubt(each)}"]
         if row and "sim" not in (each.device.kind, results[0].device.kind):
             ratio = results[0].seconds / each.seconds
             factor, way = f"{max(ratio, 1 / ratio):,.1f}", "faster" if ratio >= 1 else "slower"
             parts.append("the same" if factor == "1.0" else f"{factor}\N{MULTIPLICATION SIGN} {way}")
         if moved and each.device.kind != "sim":
             parts.append(f"{moved / each.seconds / 1e9:,.1f} GB/s")
-        place = (max(quartiles[row, 1], each.seconds), row)
-        axes.annotate(
-            ", ".join(parts), place, (6, 0), textcoords="offset points", va="center", size=9, color=COLOURS["ink"]
-        )
+        axes.annotate(", ".join(parts), (high, row), (6, 0), textcoords="offset points", va="center", **words)
     labels = [f"{label}\n{where(each.device)}" if mixed else label for label, each in benchmarks.items()]
-    axes.set_yticks(rows, [plain(label) for label in labels])
-    axes.set(xlim=(0, quartiles.max() * 1.35), ylim=(len(results) - 0.4, -0.6))
+    axes.set_yticks(range(len(results)), [plain(label) for label in labels])
+    axes.set(xlim=(0, np.max(list(map(_quartiles, results))) * 1.35), ylim=(len(results) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(EngFormatter("s"))
     axes.yaxis.grid(False)
     axes.tick_params(axis="y", length=0)
