@@ -62,8 +62,8 @@ class _Drawing:
                 "bad", coverage.headline("the array", missed, "reached"), coverage.cause(missed, self.geometry)
             )
         if crowded:
-            used = " ".join(term.text() for term in self.indexing.terms) if self.state.index.strip() else ""
-            spare = [axis for axis in range(self.state.rank, 3) if self.geometry.reach[axis] > 1 and not used]
+            unused = () if self.state.index.strip() else range(self.state.rank, 3)
+            spare = [axis for axis in unused if self.geometry.reach[axis] > 1]
             why = "".join(f" The index ignores {self.geometry.axis_name(axis)}." for axis in spare)
             head = f"{count(crowded, 'element')} reached by more than one {noun}"
             self.canvas.callout("write", head, f"If they write different values there, that is a race.{why}")

@@ -1,7 +1,6 @@
 """Works out which thread of a launch gets which element of an array."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,18 +45,26 @@ class Indexing:
             if number > MOST:
                 raise LaunchError(f"That is {number:,} {noun}, and show_grid draws at most {MOST:,}. Try fewer.")
         self.geometry, self.shape, self.stride = geometry, shape, stride
-        self._meanings = _vocabulary(geometry)
+        meanings = _vocabulary(geometry)
         text = index.strip() or ", ".join(usual_formula(geometry, axis) for axis in reversed(range(len(shape))))
-        self.terms = formula.parse(text, self._meanings, usual_formula(geometry, 0))[::-1]
+        self.terms = formula.parse(text, meanings, usual_formula(geometry, 0))[::-1]
         if len(self.terms) not in (1, len(shape)):
             raise LaunchError(
                 f"The formula gives {len(self.terms)} indices, but the array's shape is {shape}. "
                 "Give one for each axis, in NumPy's order (row, column), or one for the flattened array."
             )
+        written = " ".join(term.text() for term in self.terms)
+        self._used = {name: meaning for name, meaning in meanings.items() if name in written}
         self.flat = len(self.terms) == 1
         self.sizes = (math.prod(shape),) if self.flat else shape[::-1]
         self.strides = (geometry.threads,) if self.flat and (index.strip() or len(shape) > 1) else geometry.reach
         self.starts = self._starts()
+        # For each element: how many threads reach it, and one that does, or -1.
+        visits = np.bincount(self.starts + 1, minlength=math.prod(shape) + 1)[1:]
+        self.visits = self._strided(visits.astype(np.int32), np.add)
+        owners = np.full(math.prod(shape) + 1, -1, np.int32)
+        owners[self.starts] = np.arange(len(self.starts), dtype=np.int32)
+        self.owners = self._strided(owners[:-1], np.maximum)
 
     def names(self, block: tuple[Any, Any, Any], thread: tuple[Any, Any, Any]) -> dict[str, Any]:
         """The value of each name in the formula."""
@@ -71,11 +78,6 @@ class Indexing:
             "size": (*solid(self.shape)[::-1], math.prod(self.shape)),
         }
         return {name: values[index][axis] for name, (index, axis) in self._used.items()}
-
-    @cached_property
-    def _used(self) -> dict[str, Meaning]:
-        written = " ".join(term.text() for term in self.terms)
-        return {name: meaning for name, meaning in self._meanings.items() if name in written}
 
     def names_of(self, thread: Any) -> dict[str, Any]:
         block, within = divmod(thread, self.geometry.per_block)
@@ -110,19 +112,6 @@ class Indexing:
                 laps = combine.accumulate(padded.reshape(-1, stride, *line.shape[1:]), axis=0, dtype=line.dtype)
                 values = np.moveaxis(laps.reshape(padded.shape)[:size], 0, -1 - axis)
         return values.ravel()
-
-    @cached_property
-    def visits(self) -> NDArray[np.int32]:
-        """For each element, how many threads reach it."""
-        counts = np.bincount(self.starts + 1, minlength=math.prod(self.shape) + 1)[1:]
-        return self._strided(counts.astype(np.int32), np.add)
-
-    @cached_property
-    def owners(self) -> NDArray[np.int32]:
-        """For each element, a thread that reaches it, or -1."""
-        owners = np.full(math.prod(self.shape) + 1, -1, np.int32)
-        owners[self.starts] = np.arange(len(self.starts), dtype=np.int32)
-        return self._strided(owners[:-1], np.maximum)
 
     def elements_of(self, thread: int) -> Ints:
         """The flat indices that one thread reaches."""
