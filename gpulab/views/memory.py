@@ -266,19 +266,16 @@ def _draw(state: State) -> Canvas:
 
 
 def _draw_table(canvas: Canvas, device: Device, words: Vocabulary) -> None:
-    columns = (LEFT + 16, 150, 270, 376, 516)
-    rows = [("", "Seen by", "Lasts", "Speed", "Size")]
-    for space, facts in SPACES.items():
-        scope, lifetime = (
-            text.format(thread=words.thread, block=words.block) for text in (facts.scope, facts.lifetime)
-        )
-        rows.append((_name(space, words), scope, lifetime, facts.speed, _capacity(space, device.properties, words)))
-    for row, colour in zip(rows, ("", *(facts.colour for facts in SPACES.values())), strict=True):
-        for x, text in zip(columns, row, strict=True):
-            canvas.text(x, canvas.y + 13, text, "" if colour else "bold", 11.5)
-        if colour:
-            canvas.rect(Box(LEFT, canvas.y + 4, 10, 10), f"{colour}-pale edge-{colour}", 2)
+    def draw_row(texts: tuple[str, ...], style: str = "") -> None:
+        for x, text in zip((LEFT + 16, 150, 270, 376, 516), texts, strict=True):
+            canvas.text(x, canvas.y + 13, text.format(thread=words.thread, block=words.block), style, 11.5)
         canvas.line(LEFT, canvas.y + 19, RIGHT, canvas.y + 19, "edge thin")
         canvas.y += 20
+
+    draw_row(("", "Seen by", "Lasts", "Speed", "Size"), "bold")
+    for space, facts in SPACES.items():
+        canvas.rect(Box(LEFT, canvas.y + 4, 10, 10), f"{facts.colour}-pale edge-{facts.colour}", 2)
+        capacity = _capacity(space, device.properties, words)
+        draw_row((_name(space, words), facts.scope, facts.lifetime, facts.speed, capacity))
     canvas.y += 3
     canvas.paragraph(f"Sizes are those of {device.name}.", "soft", 11)
