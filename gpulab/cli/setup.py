@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from gpulab import dialects
+from gpulab import dialects, sim
 from gpulab.model.errors import Error, LaunchError
 from gpulab.toolchains import cache
 from gpulab.toolchains.store import WrongPlatform
@@ -30,7 +30,7 @@ def setup(
     if prefix:
         _begin_store(prefix)
     chosen = {name: dialects.get(name) for name in names or dialects.NAMES if names or not dialects.get(name).optional}
-    steps = {"simulator": _simulator} | {name: dialect.setup for name, dialect in chosen.items()}
+    steps = {"simulator": sim.warm_up} | {name: dialect.setup for name, dialect in chosen.items()}
     for name, dialect in chosen.items():
         if dialect.programs and dialect.programs.setup:
             steps[f"{name} programs"] = dialect.programs.setup
@@ -52,12 +52,6 @@ def _take(name: str, step: Callable[[], object], asked_for: bool) -> bool:
         print(f"{name} is not ready: {error}", file=sys.stderr, flush=True)
         return not asked_for and isinstance(error, WrongPlatform)
     return True
-
-
-def _simulator() -> None:
-    from gpulab import sim
-
-    sim.warm_up()
 
 
 def _begin_store(prefix: Path) -> None:

@@ -175,7 +175,7 @@ def test_pips_ca_bundle_is_used(channel, monkeypatch):
 
 def test_a_hubs_store_serves_other_users_offline(channel, tmp_path, monkeypatch):
     monkeypatch.setenv("GPULAB_STORE", "")
-    monkeypatch.setattr(setup, "_simulator", lambda: None)
+    monkeypatch.setattr("gpulab.sim.warm_up", lambda: None)
     monkeypatch.setattr(dialects, "get", lambda name: types.SimpleNamespace(setup=lambda: ensure(TOOL), programs=None))
     with pytest.raises(SystemExit, match="0"):
         cli.main(["setup", "opencl", "--prefix", str(tmp_path / "hub")])
