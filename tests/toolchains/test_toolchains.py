@@ -18,7 +18,6 @@ from urllib.parse import urlsplit
 import pytest
 
 from gpulab import Unavailable, cli, dialects
-from gpulab.cli import setup
 from gpulab.toolchains import Toolchain, cache, ensure, find, network, store
 
 TOOL = Toolchain("tool", ("tool >=1,<2",), "try things", ("bin/tool",), (store.this_platform(),))
