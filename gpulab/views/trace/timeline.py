@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from gpulab.model.findings import Finding
 from gpulab.model.results import duration
@@ -29,11 +28,7 @@ _STYLES = {
 }
 _COPIES = {"host-to-device": "to device", "device-to-host": "to host"}
 
-
-class Bar(NamedTuple):
-    operation: Operation
-    start: float
-    end: float
+Bars = dict[Operation, tuple[float, float]]  # when each starts and ends
 
 
 def is_worth_drawing(trace: Trace) -> bool:
@@ -42,19 +37,19 @@ def is_worth_drawing(trace: Trace) -> bool:
     return next(placed, None) is not None and next(placed, None) is not None
 
 
-def _as_estimated(operations: Sequence[Operation]) -> list[Bar]:
+def _as_estimated(operations: Sequence[Operation]) -> Bars:
     first = min((each.start or 0 for each in operations), default=0)
     starts = ((each, (each.start or 0) - first) for each in operations)
-    return [Bar(each, start, start + (each.seconds or 0)) for each, start in starts]
+    return {each: (start, start + (each.seconds or 0)) for each, start in starts}
 
 
-def _by_order(operations: Sequence[Operation]) -> list[Bar]:
+def _by_order(operations: Sequence[Operation]) -> Bars:
     """Each as early as can be."""
-    ends, host, bars = dict[int, float](), 0.0, []
+    ends, host, bars = dict[int, float](), 0.0, Bars()
     for each in operations:
         ready = max([host, *(ends.get(number, 0) for number in each.after)])
         ends[each.number] = end = ready + _LENGTHS.get(each.kind, 0)
-        bars.append(Bar(each, host if each.queue is None else ready, end))
+        bars[each] = (host if each.queue is None else ready), end
         host = end if each.queue is None else host + _TO_SUBMIT
     return bars
 
@@ -65,16 +60,15 @@ def draw(canvas: Canvas, state: State) -> None:
     bars = (_as_estimated if timeline.estimated_on else _by_order)(_shown(canvas, state, timeline))
     if not bars:
         return canvas.paragraph("The program gave the device no work.", "soft")
-    total = max(bar.end for bar in bars) or 1
+    total = max(end for _, end in bars.values()) or 1
     boxes = _draw_rows(canvas, timeline, bars, (RIGHT - _START - 4) / total)
-    for bar in bars:
-        _draw_edges(canvas, bar.operation, bars, boxes)
-    for bar in bars:
-        _draw_bar(canvas, trace, bar.operation, boxes[bar.operation.number])
-    opened = [bar for bar in bars if bar.operation.launch == state.launch and state.view != "timeline"]
-    canvas.mark(boxes[bar.operation.number] for bar in opened)
+    for operation in bars:
+        _draw_edges(canvas, operation, bars, boxes)
+    for operation in bars:
+        _draw_bar(canvas, trace, operation, boxes[operation.number])
+    canvas.mark(boxes[each.number] for each in bars if each.launch == state.launch and state.view != "timeline")
     marked = [_draw_marks(canvas, finding, boxes) for finding in trace.findings]
-    used = {_style(bar.operation) for bar in bars if bar.operation.kind != "marker"}
+    used = {_style(each) for each in bars if each.kind != "marker"}
     legend = [(style, meaning) for style, meaning in _STYLES.values() if style in used]
     canvas.legend(legend + [("hollow edge-bad thick", "a finding")] * any(marked))
     scale = (
@@ -104,15 +98,16 @@ def _shown(canvas: Canvas, state: State, timeline: Timeline) -> list[Operation]:
     return [operations[n] for n in sorted({*span, *(wanted if marked else ())})]
 
 
-def _draw_rows(canvas: Canvas, timeline: Timeline, bars: Sequence[Bar], scale: float) -> dict[int, Box]:
+def _draw_rows(canvas: Canvas, timeline: Timeline, bars: Bars, scale: float) -> dict[int, Box]:
     """Returns where each operation goes. Those of one queue that overlap get a line each."""
-    rows: dict[int, list[Bar]] = defaultdict(list, {-1: []})
-    for bar in bars:
-        rows[-1 if bar.operation.queue is None else bar.operation.queue].append(bar)
+    rows: dict[int, list[Operation]] = defaultdict(list, {-1: []})
+    for operation in bars:
+        rows[-1 if operation.queue is None else operation.queue].append(operation)
     boxes = {}
     for queue, own in sorted(rows.items()):
         name, line_ends = "host" if queue < 0 else timeline.queues[queue], [0.0]
-        for operation, start, end in own:
+        for operation in own:
+            start, end = bars[operation]
             line = next((n for n, taken in enumerate(line_ends) if taken <= start * (1 + 1e-9)), len(line_ends))
             line_ends[line : line + 1] = [end]
             width = max((end - start) * scale - 1, 3)
@@ -120,17 +115,17 @@ def _draw_rows(canvas: Canvas, timeline: Timeline, bars: Sequence[Bar], scale: f
         height = len(line_ends) * (_ROW + 2) + 2
         canvas.rect(Box(_START - 3, canvas.y, RIGHT - _START + 3, height), "panel", 3)
         canvas.text(LEFT, canvas.y + 17, typeset.clip(name, _START - LEFT - 6, 11.5), "soft", 11.5)
-        canvas.said.append(f"{name}: {', '.join(_label(bar.operation) for bar in own) or 'never waits'}")
+        canvas.said.append(f"{name}: {', '.join(map(_label, own)) or 'never waits'}")
         canvas.y += height + _GAP
     return boxes
 
 
-def _draw_edges(canvas: Canvas, operation: Operation, bars: Sequence[Bar], boxes: dict[int, Box]) -> None:
+def _draw_edges(canvas: Canvas, operation: Operation, bars: Bars, boxes: dict[int, Box]) -> None:
     """What it follows in another queue, where it asked to."""
     if operation.kind == "wait" and len(operation.after) > 4:
         return
-    for earlier in (bar.operation for bar in bars if bar.operation.number in operation.after):
-        if earlier.queue not in (None, operation.queue):
+    for earlier in bars:
+        if earlier.number in operation.after and earlier.queue not in (None, operation.queue):
             source, target = boxes[earlier.number], boxes[operation.number]
             x, down = target.right if operation.kind == "wait" else target.x + 1.5, 1 if target.y > source.y else -1
             y = target.y if down > 0 else target.bottom
