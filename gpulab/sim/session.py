@@ -43,8 +43,7 @@ class Session:
         self.memory = self._services.memory
         self.footprints: list[Footprint] = []  # of each traced launch, if the memory keeps them, until they are taken
         self.finishers: list[Callable[[Trace], Trace]] = []  # each adds what a host did to the trace
-        # These hear of each launch, by its kernel's name, before it is made. False leaves it unmade.
-        self.before_launch: list[Callable[[str, passes.Job], bool]] = []
+        self.before_launch: list[Callable[[passes.Job], bool]] = []  # each hears of it. False leaves it unmade.
         self._workspace: Allocation | None = None
         self.restart(source, options or Options())
 
@@ -135,7 +134,7 @@ class Session:
         untimed = passes.Job(
             self._services, options, name, number, module, entry, program, shape, arguments, shared_bytes, workspace
         )
-        if not all(hears(name, untimed) for hears in self.before_launch):
+        if not all(hears(untimed) for hears in self.before_launch):
             return
         _check_capacity(untimed)
         if options.debugged_launch == number:

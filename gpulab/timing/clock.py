@@ -104,18 +104,18 @@ class Clock:
         yield f"These times are estimates for {self.device.name}, not measurements. They leave out the host's own work."
         yield from (f"Do not trust the time of `{name}`: {doubt}." for name, doubt in self.doubts.items())
 
-    def _hear(self, name: str, job: Job) -> bool:
+    def _hear(self, job: Job) -> bool:
         kernel, seconds = self._kernels.setdefault((job.module, job.entry), _Kernel()), None
         seen, arguments = kernel.shapes.setdefault(_shape(job), set()), tuple(job.arguments)
         if arguments not in seen and len(seen) < SAMPLES_OF_A_SHAPE and len(kernel.costs) < SAMPLES_OF_A_KERNEL:
             seen.add(arguments)
             try:
-                estimate = Sampled.of(name, job, self._assemble).estimate(self.device, cold_cache=False)
+                estimate = Sampled(job, self._assemble).estimate(self.device, cold_cache=False)
                 seconds, doubts = estimate.seconds - self.rates.launch_seconds, estimate.doubts
             except Error:  # the launch itself will tell of a fault
                 doubts = ("it could not be estimated, and counts as an empty kernel",)
             if doubts:
-                self.doubts.setdefault(name, doubts[0])
+                self.doubts.setdefault(job.name, doubts[0])
         self._launches.append(_Launch(kernel, job, self.session.instructions, seconds))
         return True
 

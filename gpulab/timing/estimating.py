@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gpulab.model.device import Device
 from gpulab.model.errors import LaunchError
 from gpulab.model.estimates import LIMITS, Estimate
 from gpulab.model.rates import Rates
-from gpulab.model.source import Listing, Place
+from gpulab.model.source import Place
 from gpulab.sim import Session
 from gpulab.sim.launch import sampling
 from gpulab.sim.launch.passes import Job
@@ -23,25 +23,16 @@ from gpulab.timing.limits import Limit, Limits
 from gpulab.timing.workload import Workload
 
 
-@dataclass(frozen=True)
 class Sampled:
     """One launch, ready to be estimated for any GPU."""
 
-    name: str
-    work: Workload
-    ptx: str
-    entry: str
-    listing: Listing
-    assemble: Assemble = assembling.resources
-
-    @classmethod
-    def of(cls, name: str, job: Job, assemble: Assemble) -> "Sampled":
-        work = Workload(sampling.sample(job))
-        return cls(name, work, job.module.optimized.ptx, job.entry, job.services.source, assemble)
+    def __init__(self, job: Job, assemble: Assemble) -> None:
+        self.name, self.listing, self.work = job.name, job.services.source, Workload(sampling.sample(job))
+        self._resources = functools.partial(assemble, job.module.optimized.ptx, job.entry)
 
     def estimate(self, device: Device, cold_cache: bool = True) -> Estimate:
         work, sample = self.work, self.work.sample
-        resources = self.assemble(self.ptx, self.entry, device.properties["compute_capability"])
+        resources = self._resources(device.properties["compute_capability"])
         fill = hardware.occupancy(device, sample.shape.threads, resources.registers, sample.shared_bytes)
         if not fill.blocks:
             needs = f"{resources.registers} registers a thread and {sample.shared_bytes:,} bytes of shared memory"
@@ -92,8 +83,8 @@ class Estimator:
         self._left, self._has_skipped, self._is_blind = runs, False, False
         session.before_launch.append(self._sample)
 
-    def _sample(self, name: str, job: Job) -> bool:
-        self.launches.append(launch := Sampled.of(name, job, self._assemble))
+    def _sample(self, job: Job) -> bool:
+        self.launches.append(launch := Sampled(job, self._assemble))
         self._is_blind |= self._has_skipped and launch.work.sample.heeds_data
         self._left -= launch.work.runs.sum()
         self._has_skipped = self._left < 0

@@ -61,7 +61,7 @@ def _problem(folder: Folder, seed: int) -> Problem:
 def _estimated(submission: Submission, problem: Problem) -> tuple[CaseResult, Estimate | None]:
     """There is no estimate unless the case passes."""
 
-    def check_count(name: str, job: object) -> bool:
+    def check_count(job: object) -> bool:
         if len(estimator.launches) >= _MOST_LAUNCHES:
             raise NotSimulated(f"It makes over {_MOST_LAUNCHES} launches.")
         return True

@@ -32,7 +32,7 @@ def _launched_code(submission: Submission, result: CaseResult) -> str:
     """The name and the PTX of each function that the case's launches can reach."""
     texts: dict[str, str] = {}
 
-    def keep(name: str, job: Job) -> bool:
+    def keep(job: Job) -> bool:
         read = reader.read(job.module.optimized.ptx, job.module.optimized.file)
         for function in {job.entry, *read.reach(job.entry)} & read.functions.keys():
             texts[function] = f"{function}\n{read.functions[function].text}"
