@@ -5,10 +5,12 @@ A scalar travels in a register named like `@argument0`, and a struct in local me
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from gpulab.sim.codegen.emitter import float_bits
 from gpulab.sim.frontend.ptx.syntax import (
     TYPE_BYTES,
     Address,
     Declaration,
+    Float,
     Function,
     Group,
     Negated,
@@ -115,6 +117,7 @@ def _moves(statement: Statement, homes: Mapping[str, Register | Symbol]) -> Iter
         raise ValueError("a part of a parameter is stored")
     elif isinstance(value, Group):
         joined = f"mov.b{8 * TYPE_BYTES[kind] * len(value.items)}"
+        value = Group(tuple(float_bits(each, kind) if isinstance(each, Float) else each for each in value.items))
         yield statement._replace(opcode=joined, operands=(value, home) if is_load else (home, value))
     elif address.offset:
         part = Register("%part", 8)

@@ -140,7 +140,7 @@ def _initial_bytes(declared: syntax.Declaration, address_of: Callable[[str], int
             return (address & mask) // (mask & -mask)
         number = operands.number(text)
         is_float = isinstance(number, syntax.Float) or declared.type in ("f32", "f64")
-        return float_bits(number, declared.type) if is_float or not isinstance(number, int) else number
+        return float_bits(number, f"f{8 * size}") if is_float or not isinstance(number, int) else number
 
     # A table such as cuRAND's is 100,000 bytes, each written as a number, so each distinct text is read once.
     encoded = {text: (bits(text) % 256**size).to_bytes(size, "little") for text in dict.fromkeys(declared.initial)}

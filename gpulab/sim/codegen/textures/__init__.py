@@ -52,10 +52,11 @@ def sample(out: Emitter, statement: Statement) -> None:
     gathers = "rgba".index(modifiers[0]) if name == "tld4" else -1
     if len(more) != {"level": 1, "grad": 2}.get(modifiers[0], 0) or len(items(results)) != 4 or "16" in result_kind:
         raise Unsupported
-    inputs = [out.fitted(item, 4) for item in items(coordinates)]
+    kinds = ["u32" if geometry[0] == "a" else kind, kind, kind][: COORDINATES[geometry]]
+    inputs = [out.fitted(item, 4, own) for item, own in zip(items(coordinates), kinds, strict=False)]
     mode = READS.index(Read(geometry, kind == "f32", result_kind == "f32", gathers))
     outputs = [out.output(item, 4) for item in items(results)]
-    out.emit(layout.SAMPLE, outputs, [out.fitted(handle, 8), *inputs[: COORDINATES[geometry]]], mode=mode)
+    out.emit(layout.SAMPLE, outputs, [out.fitted(handle, 8), *inputs], mode=mode)
 
 
 @functools.cache

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from gpulab.sim.frontend.ptx.syntax import Address, Float, Group, Negated, Operand, Register, Symbol
 
-_TOKEN = re.compile(r"\d+\.\d*(?:[eE][-+]?\d+)?|[\w$%.]+|\S")
+_DECIMAL = re.compile(r"(?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?")
+_TOKEN = re.compile(rf"{_DECIMAL.pattern}|[\w$%.]+|\S")
 _CLOSERS = {"{": "}", "(": ")", "[": "]"}
 _MAX_NESTING = 4
 Resolver = Callable[[str], Register | Symbol]
@@ -25,7 +26,7 @@ def number(text: str) -> int | Float:
         if len(raw) != size:
             raise ValueError(f"the number {text}")
         return Float(struct.unpack(f">{code}", raw)[0], size, int.from_bytes(raw, "big"))
-    if "." in text:
+    if _DECIMAL.fullmatch(text):
         return Float(float(text), 0, 0)
     digits = text.removesuffix("U")
     return int(digits, 8 if digits.isdigit() and digits.startswith("0") else 0)
@@ -61,7 +62,7 @@ def _operand(tokens: list[str], resolve: Resolver, depth: int) -> Operand:
         return Address(items[0], 0) if isinstance(items[0], Register | Symbol) else items[0]
     if token == "!" and isinstance(register := resolve(tokens.pop()), Register):
         return Negated(register)
-    if token == "-" or token[:1].isdigit():
+    if token[:1] in ("-", ".") or token[:1].isdigit():
         return number(token + tokens.pop() if token == "-" else token)
     if not (token[:1].isalpha() or token[:1] in ("%", "$", "_")):
         raise ValueError(f"an unexpected {token or 'end'!r}")
