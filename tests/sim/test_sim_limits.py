@@ -221,3 +221,21 @@ def test_a_launchs_arrays_are_freed_with_no_help_from_the_cycle_collector(how, o
         tracemalloc.stop()
         gc.enable()
     assert kept < data.nbytes / 4 < data.nbytes < peak
+
+
+def test_a_trace_keeps_one_copy_of_a_texture_for_the_debugger():
+    kernel = gpulab.kernel("""__global__ void k(cudaTextureObject_t t, float* out) {
+        float x = tex2D<float>(t, 3.5f, 1.5f);
+        out[0] = x;
+    }""")
+    texels, out = np.arange(1 << 20, dtype=np.float32).reshape(1024, 1024), np.zeros(1, np.float32)
+    kernel.trace(gpulab.Texture(texels), out, grid=1, block=1)
+    tracemalloc.start()
+    try:
+        trace = kernel.trace(gpulab.Texture(texels), out, grid=1, block=1)
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert texels.nbytes < kept < 1.5 * texels.nbytes
+    texels[:] = 0
+    assert trace.debug().run_to(3).variables["x"] == 1027

@@ -41,7 +41,10 @@ class Replay:
         self._heap = services.heap and services.heap.slot
         # Nothing of the session may be held, since its memory can be far larger.
         module.symbols = {symbol: self._allocations[each.slot] for symbol, each in module.symbols.items()}
-        own = replace(services, memory=Memory(), textures=copy.deepcopy(services.textures), heap=None, printed=[])
+        own = replace(services, memory=Memory(), textures={}, heap=None, printed=[])
+        for handle, texture in services.textures.items():
+            texels = self._allocations[addresses.slot_of(handle)].bytes.view(texture.array.dtype)
+            own.textures[handle] = replace(texture, array=texels.reshape(texture.array.shape))
         given = [each.address.to_bytes(8, "little") if isinstance(each, Allocation) else each for each in job.arguments]
         options = Options(patience=PATIENCE, pace="plain")
         self._job = replace(job, services=own, options=options, module=module, arguments=given)
@@ -87,7 +90,7 @@ def _needed(job: Job, slots: Iterable[int]) -> list[Allocation]:
 
 
 def _copied(allocations: Iterable[Allocation]) -> dict[int, Allocation]:
-    copies = {each.slot: replace(each, bytes=each.bytes.copy(), written=None) for each in allocations}
+    copies = {each.slot: replace(each, bytes=each.bytes.copy(), written=None, before_use=None) for each in allocations}
     for each in allocations:
         copies[each.slot].bytes.flags.writeable = each.bytes.flags.writeable
     return copies
