@@ -225,7 +225,8 @@ class Session:
         """Make the heap and the grid barrier's counter if they are used. Returns the counter's address."""
         calls = {call.name for program in programs for call in program.host_calls.values()}
         if "malloc" in calls and self._services.heap is None:
-            self._services.heap = self.memory.allocate("heap", np.zeros(HEAP_BYTES, np.uint8), initialized=False)
+            self._services.heap = self.memory.allocate("heap", np.zeros(2 * HEAP_BYTES, np.uint8), initialized=False)
+            self._services.heap.is_given = np.zeros(2 * HEAP_BYTES, np.uint8)
         if not any(map(_uses_grid_barrier, programs)):
             return 0
         if self._workspace is None:

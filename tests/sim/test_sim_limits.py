@@ -239,3 +239,13 @@ def test_a_trace_keeps_one_copy_of_a_texture_for_the_debugger():
     assert texels.nbytes < kept < 1.5 * texels.nbytes
     texels[:] = 0
     assert trace.debug().run_to(3).variables["x"] == 1027
+
+
+@pytest.mark.parametrize("index, kinds", [((8 << 20) - 1, []), (8 << 20, ["out-of-bounds"])])
+def test_a_block_of_the_whole_heap_keeps_its_bounds_in_a_later_launch(index, kinds):
+    source = """__global__ void k(char** block, int index) {
+        if (*block) (*block)[index] = 1;
+        else *block = (char*)malloc(8 << 20);
+    }"""
+    session = simulate(source, (np.zeros(1, np.uint64), index), Options(tracing=True), times=2, grid=1, block=1)
+    assert [finding.kind for finding in session.findings] == kinds

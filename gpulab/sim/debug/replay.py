@@ -90,8 +90,10 @@ def _needed(job: Job, slots: Iterable[int]) -> list[Allocation]:
 
 
 def _copied(allocations: Iterable[Allocation]) -> dict[int, Allocation]:
-    copies = {each.slot: replace(each, bytes=each.bytes.copy(), written=None, before_use=None) for each in allocations}
+    """Without what only the checks need."""
+    copies = {}
     for each in allocations:
+        copies[each.slot] = replace(each, bytes=each.bytes.copy(), written=None, is_given=None, before_use=None)
         copies[each.slot].bytes.flags.writeable = each.bytes.flags.writeable
     return copies
 

@@ -40,7 +40,7 @@ def on_runs(machine: Machine, runs: FusedAccess, touch: Touch, lanes: int) -> No
     plane, size = plane_of(machine, touch.region, instruction), instruction.size * instruction.count
     for run in range(32 >> lowest(runs.lanes)):
         here, offset = lanes >> run * runs.lanes & ((1 << runs.lanes) - 1), touch.offsets[run]
-        if runs.step in (0, size) and count_lanes(here) == runs.lanes:
+        if count_lanes(here) == runs.lanes:
             mark(plane, offset, offset + (runs.lanes - 1) * runs.step + size)
         else:
             for lane in each(here):

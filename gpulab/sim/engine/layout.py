@@ -198,6 +198,7 @@ class Region(Struct):
     defined: int  # one byte for each of its own, or 0 if all of it has been written
     item_size: int  # of a struct with padding, else 0
     is_member: Bytes  # for each byte of such a struct
+    is_given: Bytes  # in a checked pass, for each byte of the heap: it is in a block from `malloc`
     shadow: int  # who touched each cell: planes of `cells` entries; for shared memory, an offset
     cells: int
     cell_bits: int  # log2 of a cell's bytes

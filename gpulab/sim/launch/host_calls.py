@@ -153,15 +153,22 @@ class Host:
         )
 
     def allocate(self, stopped: Stopped, call: HostCall) -> None:
-        """Freed memory is not given out again: its next owner would seem to race with its last."""
-        services = self.services
-        assert services.heap is not None
+        """Freed memory is not given out again: its next owner would seem to race with its last.
+
+        After each block comes a gap of its own size, in which an overrun is seen.
+        """
+        services, heap = self.services, self.services.heap
+        assert heap is not None
         for lane, (size,) in stopped.arguments(call):
-            start, end = services.heap_used, services.heap_used + aligned(size, 16)
-            if size <= HEAP_BYTES < end:
+            start, end = services.heap_used, services.heap_used + 2 * aligned(size or 1, 16)
+            stopped.row(call.rows[0])[lane] = 0 if size > HEAP_BYTES else heap.address + start
+            if size > HEAP_BYTES:
+                continue
+            if end > heap.bytes.size:
                 raise NotSimulated("The simulator's `malloc` gives out 8 MiB in all, freed or not. Allocate less.")
-            stopped.row(call.rows[0])[lane] = 0 if size > HEAP_BYTES else services.heap.address + start
-            services.heap_used = start if size > HEAP_BYTES else end
+            services.heap_used = end
+            if heap.is_given is not None:
+                heap.is_given[start : start + size], heap.is_given[start + size : end] = 1, 0
 
     def note(self, stopped: Stopped, call: HostCall) -> None:
         for lane, (is_error, text) in stopped.arguments(call):

@@ -118,6 +118,8 @@ class Explainer(Phrases):
             return Story("out-of-bounds", topic, words={"address": it.offset % 2**64})
         if label.is_freed or label.name == STACK_NAME:
             return Story("out-of-bounds", "freed" if label.is_freed else "stack")
+        if self.regions.table["is_given"][it.slot]:
+            return Story("out-of-bounds", "off_block")
         if it.other_mode == layout.SURFACE:
             return Story("out-of-bounds", "off_surface")
         if it.other_mode >= layout.TILE:

@@ -30,6 +30,7 @@ class Allocation:
     shape: tuple[int, ...]
     space: Space = "global"
     written: NDArray[np.uint8] | None = field(default=None, repr=False)  # a flag a byte; None once all are set
+    is_given: NDArray[np.uint8] | None = field(default=None, repr=False)  # of the heap: a flag for each byte in use
     is_freed: bool = False
     is_hidden: bool = False  # the compiler's or the simulator's own, such as a format string
     pitch: Pitch | None = None

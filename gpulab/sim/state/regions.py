@@ -224,21 +224,26 @@ class Regions:
         self.shadow_bytes += 8 * layout.SHADOW_PLANES * cells
         self.shared_bytes = max(self.shared_bytes, placed.start + placed.size)
 
-    def _add_allocation(self, allocation: Allocation) -> None:
-        slot, data, more = allocation.slot, allocation.bytes, {}
-        if self.learned and not (allocation.is_hidden or allocation.is_freed):
+    def _for_the_checks(self, allocation: Allocation) -> dict[str, int]:
+        slot, size, more = allocation.slot, allocation.bytes.size, _rows(allocation.dtype, allocation.shape)
+        if not (allocation.is_hidden or allocation.is_freed):
             self.heat[slot] = np.zeros((self.cores, 2, layout.HEAT_BINS), np.int64)
-            bin_bytes = max(-(-data.size // layout.HEAT_BINS), allocation.dtype.itemsize, 1)
-            more = {"heat": address_of(self.heat[slot]), "heat_bits": (bin_bytes - 1).bit_length()}
+            bin_bytes = max(-(-size // layout.HEAT_BINS), allocation.dtype.itemsize, 1)
+            more |= {"heat": address_of(self.heat[slot]), "heat_bits": (bin_bytes - 1).bit_length()}
             if self.memory.keeps_footprints:
-                self.footprints[slot] = np.zeros((self.cores, 4, (data.size >> 6) + 1), np.uint64)
+                self.footprints[slot] = np.zeros((self.cores, 4, (size >> 6) + 1), np.uint64)
                 more["footprint"] = address_of(self.footprints[slot])
-        if self.learned and allocation.before_use:
+        if allocation.before_use:
             allocation.before_use()
-        if self.learned and allocation.written is not None:
+        if allocation.written is not None:
             more |= {"defined": address_of(allocation.written), **self._padding(allocation.dtype)}
-        if self.learned:
-            more |= _rows(allocation.dtype, allocation.shape)
+        if allocation.is_given is not None:
+            more["is_given"] = address_of(allocation.is_given)
+        return more
+
+    def _add_allocation(self, allocation: Allocation) -> None:
+        slot, data = allocation.slot, allocation.bytes
+        more = self._for_the_checks(allocation) if self.learned else {}
         writable = allocation.space == "global" and data.flags.writeable
         space = _SPACES[allocation.space]
         self._set(slot, space, allocation.address, data.size, address_of(data), writable=writable, **more)

@@ -82,6 +82,12 @@ def check_index(machine: Machine, warp: Warp, instruction: Instruction, lanes: i
 
 
 @native
+def is_between_blocks(region: Region, offset: int, size: int) -> bool:
+    """Of an access inside its array. `malloc` leaves a gap after each block of the heap."""
+    return region.is_given.address != 0 and not region.is_given[offset + size - 1]
+
+
+@native
 def lanes_inside(access: Access, region: Region, addresses: Vector, lanes: int) -> int:
     """Fill in each lane's offset from the array, and return the lanes that may access it there."""
     size, offsets = access.instruction.size * access.instruction.count, addresses - region.base
@@ -90,7 +96,10 @@ def lanes_inside(access: Access, region: Region, addresses: Vector, lanes: int) 
         return 0
     if access.instruction.purpose >= FIRST_MATRIX:  # four lanes share a row of 16 bytes, which must be aligned too
         lanes &= addresses & 15 == (lane_numbers() & 3) * 4
-    return lanes & (offsets <= region.size - size) & (addresses & (size - 1) == 0)
+    lanes &= (offsets <= region.size - size) & (addresses & (size - 1) == 0)
+    for lane in each(lanes if region.is_given.address else 0):
+        lanes &= ~(int(is_between_blocks(region, access.offsets[lane], size)) << lane)
+    return lanes
 
 
 @native
@@ -98,7 +107,7 @@ def refuse(machine: Machine, warp: Warp, access: Access, region: Region, lane: i
     instruction = access.instruction
     size, offset = instruction.size * instruction.count, access.offsets[lane]
     kind, purpose = STRAY, min(instruction.purpose, FIRST_MATRIX) * (instruction.purpose != LATER_BYTE)
-    if 0 <= offset <= region.size - size:
+    if 0 <= offset <= region.size - size and not is_between_blocks(region, offset, size):
         kind = MISALIGNED if access.addresses[lane] & (size - 1) or instruction.op == LOAD else READ_ONLY
     report = reports.find(machine.reports, kind, region.slot, access.line, 0, instruction.op, purpose)
     if not report.count:
