@@ -4,21 +4,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from gpulab.model.errors import NotSimulated
 from gpulab.model.signatures import Variable
 from gpulab.sim.codegen import barriers, calls, frames
 from gpulab.sim.codegen.emitter import HostCall
 from gpulab.sim.codegen.functions import STACK, Plan, lower
-from gpulab.sim.codegen.fusion import Fusion
-from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.probes import Probe
 from gpulab.sim.codegen.program import Program
 from gpulab.sim.codegen.registers import Late, Rows
 from gpulab.sim.codegen.storage import Storage
-from gpulab.sim.codegen.unset import Unset
-from gpulab.sim.engine import addresses, layout
+from gpulab.sim.engine import layout
 from gpulab.sim.frontend import graphs
 from gpulab.sim.frontend.ptx import reader
 from gpulab.sim.frontend.ptx.syntax import Declaration, Function, Module, Register, Statement, Symbol, aligned
@@ -57,64 +52,15 @@ def link(
                     instruction["target"] += starts[name]
                 code.append(instruction)
     code.append({"op": layout.EXIT})
-    unset: list[Unset] = []
     for instruction in code:
         if instruction["op"] == layout.CALL:
             instruction["target"] = starts[instruction["target"]]
-        elif instruction["op"] == layout.UNDEFINED:
-            instruction["mode"] = len(unset)
-            unset.append(instruction["unset"])
     if storage.local_bytes > MAX_LOCAL_BYTES:
         raise NotSimulated(
             f"Each thread needs {storage.local_bytes:,} bytes of local arrays, and no GPU gives more than 512 KiB. "
             "Make them smaller."
         )
-    table = layout.Instruction.table(len(code))
-    for name in layout.Instruction.__annotations__:
-        blank = [0] * 8 if name == "operands" else 0
-        table[name] = [instruction.get(name, blank) for instruction in code]
-    shared_bytes = aligned(storage.shared_bytes, 16) if storage.dynamic else storage.shared_bytes
-    fusion = Fusion(code, table, rows, tuple(storage.local.values()), checking)
-    atomics = [pc for pc, each in enumerate(code) if each["op"] == layout.ATOMIC and not each["in_shared"]]
-    return Program(
-        fusion=fusion,
-        steered_by_order=any(map(_heeds_other_blocks, code)) or any(_is_used(code, pc, fusion) for pc in atomics),
-        sums_in_order=any(
-            code[pc]["update"] in (layout.EXCHANGES, layout.COMPARES) or "f" in code[pc]["opcode"] for pc in atomics
-        ),
-        code=table,
-        entry=starts[entry],
-        host_calls={pc: instruction["host"] for pc, instruction in enumerate(code) if "host" in instruction},
-        rows=rows,
-        parameters=kernel.parameters,
-        shared=tuple(storage.shared.values()),
-        dynamic_shared=Placed(storage.dynamic, addresses.SHARED_WINDOWS[0], shared_bytes, 0)
-        if storage.dynamic
-        else None,
-        shared_bytes=shared_bytes,
-        local=tuple(storage.local.values()),
-        local_bytes=storage.local_bytes,
-        unset=tuple(unset),
-        may_hand_over=bool(
-            np.any(np.isin(table["op"], (layout.LOAD, layout.ATOMIC)) & (table["mode"] >= layout.VOLATILE_READ))
-        ),
-        multiplies=layout.MULTIPLY in table["op"],
-        line_count=int(table["line"].max()) + 1,
-        instructions=tuple(code),
-    )
-
-
-def _heeds_other_blocks(instruction: Mapping[str, Any]) -> bool:
-    if instruction["op"] == layout.LOAD:
-        return instruction["mode"] >= layout.VOLATILE_READ and not instruction["in_shared"]
-    return instruction["op"] == layout.CLOCK or getattr(instruction.get("host"), "name", "") in ("vprintf", "malloc")
-
-
-def _is_used(code: Sequence[Mapping[str, Any]], atomic: int, fusion: Fusion) -> bool:
-    """An atomic's old value is moved to its register by the next instruction."""
-    move = code[atomic + 1]
-    is_moved = move["op"] == layout.COMPUTE and move["operands"][1] == code[atomic]["operands"][1]
-    return bool(is_moved and move["operands"][0] in fusion.live[atomic + 2])
+    return Program(code, starts[entry], rows, storage, checking)
 
 
 def _pointed_at(module: Module) -> list[str]:

@@ -9,7 +9,6 @@ from gpulab.model.errors import NotSimulated
 from gpulab.model.signatures import Space, Variable
 from gpulab.sim.codegen import special_registers
 from gpulab.sim.codegen.arithmetic import Unsupported
-from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.registers import Late
 from gpulab.sim.engine import addresses
 from gpulab.sim.frontend.ptx.syntax import Declaration, Function, Module, aligned
@@ -31,6 +30,23 @@ def describe(symbol: str, space: Space, variables: Mapping[str, Variable]) -> Va
     while match := re.search(r"(\d+)(?=[A-Za-z_])", rest):
         name, rest = rest[match.end() : match.end() + int(match[1])], rest[match.end() + int(match[1]) :]
     return Variable("" if name.startswith(("__local_depot", "@")) else name, space)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A shared or local array: its entry in the table of regions, and its bytes in the block's or thread's memory."""
+
+    variable: Variable
+    slot: int
+    start: int
+    size: int
+
+    @property
+    def address(self) -> int:
+        """A piece of a frame of local memory keeps the alignment that it has there."""
+        if self.slot in addresses.SHARED_WINDOWS:
+            return addresses.window_address(self.slot)
+        return addresses.slot_address(self.slot) + self.start % 16
 
 
 @dataclass

@@ -33,7 +33,7 @@ def diagnose(evidence: Evidence, findings: list[Finding]) -> list[Finding]:
     if not dynamic or len({name for name, _ in stores.values()}) < 2:
         return findings
     arrays = evidence.launch._arrays
-    is_it = [(array.space, array.name) == ("shared", dynamic.variable.name) for array in arrays]
+    is_it = [(array.space, array.name) == ("shared", dynamic.name) for array in arrays]
     number = is_it.index(True) if any(is_it) else -1
     rows = evidence.first_block(number)
     rows = rows[np.argsort(rows["offset"], kind="stable")]

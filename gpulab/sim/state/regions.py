@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from gpulab.model.errors import NotSimulated
 from gpulab.model.signatures import Space, Variable
 from gpulab.model.traces import Pitch
-from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.program import Program
+from gpulab.sim.codegen.storage import Placed
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.engine.structs import address_of
 from gpulab.sim.frontend.ptx.syntax import aligned
@@ -116,8 +116,8 @@ class Regions:
         self.shared_bytes, self.shadow_bytes = self.program.shared_bytes, 0
         for placed in self.program.shared:
             self._add_shared(placed)
-        if (dynamic := self.program.dynamic_shared) is not None:
-            self._add_shared(Placed(dynamic.variable, dynamic.slot, dynamic.start, self.dynamic_bytes))
+        if dynamic := self.program.dynamic_shared:
+            self._add_shared(Placed(dynamic, addresses.SHARED_WINDOWS[0], self.shared_bytes, self.dynamic_bytes))
         sizes = [parameter.size for parameter in self.program.parameters]
         self.parameters = [self._bytes_of(argument, size) for argument, size in zip(self.arguments, sizes, strict=True)]
         for slot, data in enumerate(self.parameters, addresses.FIRST_PARAMETER_SLOT):

@@ -22,8 +22,8 @@ from gpulab.sim.codegen import special_registers, textures
 from gpulab.sim.codegen.emitter import Row
 from gpulab.sim.codegen.fusion import liveness
 from gpulab.sim.codegen.fusion.steps import InRuns, Step
-from gpulab.sim.codegen.placed import Placed
 from gpulab.sim.codegen.registers import Late, Rows
+from gpulab.sim.codegen.storage import Placed
 from gpulab.sim.engine import addresses, layout, machine_code
 from gpulab.sim.engine.structs import address_of
 
