@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from gpulab.sim.codegen import special_registers, textures
 from gpulab.sim.codegen.emitter import Row
 from gpulab.sim.codegen.fusion import liveness
-from gpulab.sim.codegen.fusion.steps import InRuns, Step
+from gpulab.sim.codegen.fusion.steps import Step
 from gpulab.sim.codegen.registers import Late, Rows
 from gpulab.sim.codegen.storage import Placed
 from gpulab.sim.engine import addresses, layout, machine_code
@@ -73,8 +73,8 @@ class Fusion:
         start, steps = 0, list[Step]()
         for pc in [*pcs, -1]:
             step = self._step(pc, profile) if pc >= 0 else None
-            in_runs = [each.instruction["op"] for each in steps if each.runs]
-            must_wait = step and step.runs and step.is_load and layout.STORE in in_runs
+            in_runs = [each.instruction["op"] for each in steps if each.run]
+            must_wait = step and step.run and step.is_load and layout.STORE in in_runs
             is_full = len(steps) == MAX_LENGTH or len(in_runs) == layout.MAX_FUSED_ACCESSES
             if not step or pc != start + len(steps) or pc in targets or must_wait or is_full:
                 if len(steps) > 1 or in_runs:
@@ -107,8 +107,8 @@ class Fusion:
         for is_spread in range(1 + (each["op"] == layout.LOAD)):
             for level, count in enumerate(itertools.accumulate(fits[3 * is_spread : 3 * is_spread + 3])):
                 if count >= USUAL * profile["visits"][pc]:
-                    step = 0 if is_spread else each["size"] * each["count"]
-                    return Step(each, InRuns(space, layout.WARP_SIZE >> level, step))
+                    apart = 0 if is_spread else each["size"] * each["count"]
+                    return Step(each, layout.WARP_SIZE >> level, apart, space)
         return None
 
     @cached_property
@@ -135,12 +135,12 @@ class Fusion:
         symbol = f"gpulab_fused_{next(_numbers)}"
         function = machine_code.link(symbol, compiler.build(symbol, steps, self._known, results, self._checking))
         parts = np.array([(line, *count) for line, count in counts.items()], layout.Part.dtype)
-        in_runs = [(pc, step.runs) for pc, step in enumerate(steps, start) if step.runs]
-        accesses = np.array([(pc, runs.lanes, runs.step) for pc, runs in in_runs], layout.FusedAccess.dtype)
+        in_runs = [(pc, step.run, step.apart) for pc, step in enumerate(steps, start) if step.run]
+        accesses = np.array(in_runs, layout.FusedAccess.dtype)
         rows, fused = np.array([offset for offset, _ in (*inputs, *results)], np.int64), layout.Fused.table(1)
         fused[0] = (
             *(function, len(steps), address_of(parts), len(parts), address_of(rows), len(inputs), len(results)),
-            *(address_of(accesses), len(accesses), any(self._code[pc]["op"] == layout.STORE for pc, _ in in_runs)),
+            *(address_of(accesses), len(accesses), any(step.run and not step.is_load for step in steps)),
         )
         self._kept += [parts, rows, accesses, fused]
         self._table["fused"][start] = address_of(fused)  # last, since other cores may be running

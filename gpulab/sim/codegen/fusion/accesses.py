@@ -8,7 +8,7 @@ from llvmlite import ir
 from gpulab.sim.codegen import textures
 from gpulab.sim.codegen.arithmetic.lanes import INT, LONG, Lanes, intrinsic, joined, shuffled, vector_type
 from gpulab.sim.codegen.fusion.function import Function
-from gpulab.sim.codegen.fusion.steps import InRuns, Step
+from gpulab.sim.codegen.fusion.steps import Step
 from gpulab.sim.codegen.textures import unit
 from gpulab.sim.engine import addresses, layout
 from gpulab.sim.engine.layout import LOCAL_UNIT, WARP_SIZE, Block, Machine, Region, Sampler, Touch, Warp
@@ -16,24 +16,22 @@ from gpulab.sim.engine.layout import LOCAL_UNIT, WARP_SIZE, Block, Machine, Regi
 LANES = range(WARP_SIZE)
 
 
-def in_runs(
-    out: Function, step: Step, runs: InRuns, number: int, stored: Sequence[Lanes], checking: bool
-) -> list[Lanes]:
+def in_runs(out: Function, step: Step, number: int, stored: Sequence[Lanes], checking: bool) -> list[Lanes]:
     """Even its idle lanes must fit the pattern and the array. It leaves a `Touch`, for the counters and the checks."""
     builder, each = out.builder, step.instruction
     at = out.read(step.pointer)
-    at = (at.to("u32") if runs.space == layout.SHARED and each["in_shared"] else at.to("u64")) + each["offset"]
-    starts = at.taken_from([lane - lane % runs.lanes for lane in LANES])
-    out.require_none(at.differs(starts + at.by_lane([lane % runs.lanes * runs.step for lane in LANES])), INT(-1))
-    firsts = [builder.extract_element(at.value, INT(lane)) for lane in LANES[:: runs.lanes]]
+    at = (at.to("u32") if step.space == layout.SHARED and each["in_shared"] else at.to("u64")) + each["offset"]
+    starts = at.taken_from([lane - lane % step.run for lane in LANES])
+    out.require_none(at.differs(starts + at.by_lane([lane % step.run * step.apart for lane in LANES])), INT(-1))
+    firsts = [builder.extract_element(at.value, INT(lane)) for lane in LANES[:: step.run]]
     if at.bits == 32:
         firsts = [builder.or_(builder.zext(first, LONG), LONG(addresses.SHARED_BASE)) for first in firsts]
-    region = _region(out, firsts[0], runs.space)
-    out.require(out.field(Region, region, "space"), "==", runs.space)
+    region = _region(out, firsts[0], step.space)
+    out.require(out.field(Region, region, "space"), "==", step.space)
     if not step.is_load:
         out.require(out.field(Region, region, "writable"), "!=", 0)
     size, base = each["size"] * each["count"], out.field(Region, region, "base")
-    last = builder.sub(out.field(Region, region, "size"), LONG(size + (runs.lanes - 1) * runs.step))
+    last = builder.sub(out.field(Region, region, "size"), LONG(size + (step.run - 1) * step.apart))
     offsets, is_sound = [builder.sub(first, base) for first in firsts], builder.icmp_signed(">=", last, LONG(0))
     for offset in offsets:
         is_aligned = builder.icmp_unsigned("==", builder.and_(offset, LONG(size - 1)), LONG(0))
@@ -44,21 +42,19 @@ def in_runs(
         builder.store(value, out.pointer(touch, LONG, 8 * index))
 
     data, block = out.field(Region, region, "data"), out.field(Warp, out.warp, "block")
-    if checking and runs.space == layout.SHARED:
+    if checking and step.space == layout.SHARED:
         needs_look = builder.icmp_unsigned("==", out.field(Block, block, "all_shared_defined"), LONG(0))
-        _require_written(
-            out, step, runs, needs_look, builder.add(out.field(Block, block, "shared_defined"), data), offsets
-        )
+        _require_written(out, step, needs_look, builder.add(out.field(Block, block, "shared_defined"), data), offsets)
     elif checking:
         states = out.field(Region, region, "defined")
-        _require_written(out, step, runs, builder.icmp_unsigned("!=", states, LONG(0)), states, offsets)
-    if runs.space == layout.SHARED:
+        _require_written(out, step, builder.icmp_unsigned("!=", states, LONG(0)), states, offsets)
+    if step.space == layout.SHARED:
         data = builder.add(out.field(Block, block, "shared"), data)
     if not step.is_load:
-        out.effects.append(lambda: _store(out, step, runs, data, offsets, stored))
+        out.effects.append(lambda: _store(out, step, data, offsets, stored))
         return []
     kind = f"{'s' if each.get('signed') else 'u'}{8 * each['size']}"
-    return [part.view(kind).to(f"u{8 * each['width']}") for part in _load(out, step, runs, data, offsets)]
+    return [part.view(kind).to(f"u{8 * each['width']}") for part in _load(out, step, data, offsets)]
 
 
 def sample(out: Function, step: Step, format: int, inputs: Sequence[Lanes]) -> list[Lanes]:
@@ -85,30 +81,30 @@ def _region(out: Function, address: Any, space: int) -> Any:
     return builder.add(out.field(Machine, out.machine, "regions"), builder.mul(slot, LONG(Region.dtype.itemsize)))
 
 
-def _require_written(out: Function, step: Step, runs: InRuns, needs_look: Any, states: Any, offsets: list[Any]) -> None:
+def _require_written(out: Function, step: Step, needs_look: Any, states: Any, offsets: list[Any]) -> None:
     with out.builder.if_then(needs_look):
-        for part in _load(out, step, runs, states, offsets):
+        for part in _load(out, step, states, offsets):
             out.require_none((part & 0xFF).differs(layout.IS_WRITTEN), out.active)
 
 
-def _load(out: Function, step: Step, runs: InRuns, data: Any, offsets: list[Any]) -> list[Lanes]:
+def _load(out: Function, step: Step, data: Any, offsets: list[Any]) -> list[Lanes]:
     size, count = step.instruction["size"], step.instruction["count"]
-    each_run = count * (runs.lanes if runs.step else 1)
+    each_run = count * (step.run if step.apart else 1)
     kind = ir.VectorType(ir.IntType(8 * size), each_run)
     pieces = [out.builder.load(out.pointer(out.builder.add(data, offset), kind), align=1) for offset in offsets]
     whole = joined(out.builder, pieces)
-    places = [count * lane if runs.step else lane // runs.lanes * count for lane in LANES]
+    places = [count * lane if step.apart else lane // step.run * count for lane in LANES]
     return [
         Lanes(out.builder, shuffled(out.builder, whole, [place + part for place in places]), f"u{8 * size}")
         for part in range(count)
     ]
 
 
-def _store(out: Function, step: Step, runs: InRuns, data: Any, offsets: list[Any], stored: Sequence[Lanes]) -> None:
+def _store(out: Function, step: Step, data: Any, offsets: list[Any], stored: Sequence[Lanes]) -> None:
     builder, size, count = out.builder, step.instruction["size"], step.instruction["count"]
     whole = joined(builder, [part.to(f"u{8 * size}").value for part in stored])
-    for first, offset in zip(LANES[:: runs.lanes], offsets, strict=True):
-        lanes = LANES[first : first + runs.lanes]
+    for first, offset in zip(LANES[:: step.run], offsets, strict=True):
+        lanes = LANES[first : first + step.run]
         values = shuffled(builder, whole, [WARP_SIZE * part + lane for lane in lanes for part in range(count)])
         mask = shuffled(builder, out.is_active, [lane for lane in lanes for _ in range(count)])
         arguments = values, out.pointer(builder.add(data, offset), values.type), INT(1), mask

@@ -21,8 +21,8 @@ def build(
     for step in steps:
         each = step.instruction
         rows, values = [out.read(row) for row in each["input_rows"]], []
-        if step.runs:
-            values = accesses.in_runs(out, step, step.runs, count, rows, checking)
+        if step.run:
+            values = accesses.in_runs(out, step, count, rows, checking)
             count += 1
         elif step.in_frame is not None:
             values = frame.access(step, step.in_frame, rows)

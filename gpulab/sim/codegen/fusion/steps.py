@@ -9,18 +9,11 @@ from gpulab.sim.engine import layout
 
 
 @dataclass(frozen=True)
-class InRuns:
-    """Each run of this many lanes is at addresses `step` bytes apart: side by side, or all at one."""
-
-    space: int
-    lanes: int
-    step: int
-
-
-@dataclass(frozen=True)
 class Step:
     instruction: Mapping[str, Any]
-    runs: InRuns | None = None
+    run: int = 0  # an access comes in runs of this many lanes
+    apart: int = 0  # bytes between those of a run: they are side by side, or all at one address
+    space: int = layout.NOWHERE
     in_frame: int | None = None  # every thread is at this offset in its own local memory
     format: int | None = None  # of the texture that it reads
 
