@@ -32,17 +32,7 @@ _PARAMETERS = tuple(
     for name, kind in (("limit", "u32"), ("patience", "u32"), ("log", "u64"))
 )
 _COMMON = {"limit": Register("@limit", 4), "patience": Register("@patience", 4), "log": Register("@log", 8)}
-
-
-@dataclass(frozen=True)
-class Tag:
-    """What a statement of the new kernel is. Its line is one more than its tag's place in `Shortened.tags`."""
-
-    stretch: int
-    position: int  # in the stretch, or one of the two below
-
-
-BEGINS, SKIPS = -1, -2
+BEGINS, SKIPS = -1, -2  # the positions of statements that are added to a stretch
 
 
 @dataclass(frozen=True)
@@ -51,11 +41,11 @@ class Shortened:
 
     module: Module
     outline: Outline
-    tags: list[Tag]
+    tags: list[tuple[int, int]]  # by its new line, each statement's stretch and its position there
 
 
 def shortened(module: Module, entry: str) -> Shortened:
-    result = Shortened(replace(module, functions=(functions := dict(module.functions))), Outline(), [])
+    result = Shortened(replace(module, functions=(functions := dict(module.functions))), Outline(), [(0, SKIPS)])
     names = module.reach(entry) | {name for item in module.variables.values() for name in item.initial}
     reached = [each for name, each in module.functions.items() if name in names and each.is_entry == (name == entry)]
     bodies = {function.name: list(_Rewriter(function, result).statements()) for function in reached}
@@ -133,8 +123,8 @@ class _Rewriter:
                 yield _jump(self._target(number, block.next))
 
     def _tagged(self, statement: Statement, position: int) -> Statement:
-        self.tags.append(Tag(len(self.outline.stretches) - 1, position))
-        return statement._replace(line=len(self.tags))
+        self.tags.append((len(self.outline.stretches) - 1, position))
+        return statement._replace(line=len(self.tags) - 1)
 
     def _begin(self, statements: tuple[Statement, ...], loops: tuple[int, ...]) -> Statement:
         """An instruction that does nothing, by which a stretch's visits are counted."""

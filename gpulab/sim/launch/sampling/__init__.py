@@ -68,7 +68,7 @@ def _link(ptx: str, file: str, entry: str, variables: tuple[tuple[str, Variable]
     with reader.understood(f"`{entry}`"):
         short = shortening.shortened(reader.read(ptx, file), entry)
     program = linker.link(short.module, entry, dict(variables), frozenset(), checking=False)
-    tags = np.array([(0, SKIPS), *((tag.stretch, tag.position) for tag in short.tags)])[program.code["line"]]
+    tags = np.array(short.tags)[program.code["line"]]
     program.code["line"] = np.where(tags[:, 1] == BEGINS, tags[:, 0] + 1, 0)
     return _Shortened(program, short.outline, tags)
 
