@@ -152,20 +152,6 @@ def _too_late(gaps: Any, lifetime: float) -> Any:
     return gaps**4 / (gaps**4 + lifetime**4)
 
 
-@dataclass(frozen=True)
-class Traffic:
-    """For each touch. The first four are chances, and the rest are what it moves to or from DRAM."""
-
-    l1_misses: Floats
-    l2_misses: Floats
-    l1_waits: Floats
-    l2_waits: Floats
-    bytes_read: Floats
-    bytes_written: Floats
-    pieces_read: Floats
-    pieces_written: Floats
-
-
 class Caches:
     """`writes`, `is_plain` and `skips_l1` are for each request. A plain write is a store, which need not read first."""
 
@@ -173,28 +159,8 @@ class Caches:
         self.touches, self.is_plain, self.skips_l1 = touches, is_plain[touches.request], skips_l1[touches.request]
         self.sectors, self.atoms, self.lines = (Reuse(touches, bits) for bits in (SECTOR, ATOM, LINE))
         self.writes = Reuse(touches, SECTOR, writes[touches.request])
-        self._read_pieces = self._pieces(self.atoms, touches.burst)
-        self._written_pieces = self._pieces(self.writes, np.zeros_like(touches.rank))
-
-    def traffic(self, l1: Cache, l2: Cache, is_cold: bool) -> Traffic:
-        touches, arrays = self.touches, self.touches.array
-        in_l1, in_l2 = self.lines.lifetime(l1), self.lines.lifetime(l2)
-        stays = 1.0 if is_cold or in_l2 < np.inf else 0.0  # in a warm cache, what fits is there already
-        l1_misses = np.where(self.skips_l1, 1, self.sectors.misses(l1, in_l1))
-        written = stays * self.writes.misses(l2, in_l2)
-        # A sector that is only partly written is read first.
-        filled, room = (
-            np.bincount(arrays, touches.weight * self.is_plain * each) for each in (touches.bytes, written * 32)
-        )
-        is_partial = np.clip(2 - 2 * filled / np.maximum(room, 1), 0, 1)
-        read = stays * self.atoms.misses(l2, in_l2) * np.where(self.is_plain, is_partial[arrays], 1)
-        l2_misses = np.minimum(stays * self.sectors.misses(l2, in_l2), l1_misses)
-        pieces = (
-            moved * (ratios * self._apart(bits, l2))[arrays]
-            for moved, ratios, bits in ((read, self._read_pieces, ATOM), (written, self._written_pieces, SECTOR))
-        )
-        l1_waits, l2_waits = self.sectors.waited(l1_misses), self.sectors.waited(l2_misses)
-        return Traffic(l1_misses, l2_misses, l1_waits, l2_waits, read * (1 << ATOM), written * (1 << SECTOR), *pieces)
+        self.read_pieces = self._pieces(self.atoms, touches.burst)
+        self.written_pieces = self._pieces(self.writes, np.zeros_like(touches.rank))
 
     def _pieces(self, reuse: Reuse, moments: Ints) -> Floats:
         """For each array, the pieces of DRAM that a block opens for each granule that it moves."""
@@ -204,7 +170,7 @@ class Caches:
         opened = np.bincount(touches.array[firsts], touches.weight[firsts] * opens, len(touches.slots))
         return np.asarray(opened / np.maximum(reuse.firsts, 1e-9))
 
-    def _apart(self, bits: int, l2: Cache) -> Floats:
+    def apart(self, bits: int, l2: Cache) -> Floats:
         """For each array, the share of those that a block which runs at the same time does not open too."""
 
         def alone(slot: int, bits: int) -> float:
@@ -212,3 +178,24 @@ class Caches:
             return sum(share for distance, share in found.items() if distance > l2.resident) + 1e-9
 
         return np.array([min(alone(slot, PIECE) / alone(slot, bits), 1) for slot in self.touches.slots.tolist()])
+
+
+class Traffic:
+    """For each touch: the chances that it misses and that it waits for a miss, and what it moves to or from DRAM."""
+
+    def __init__(self, caches: Caches, l1: Cache, l2: Cache, is_cold: bool) -> None:
+        touches, arrays, sectors = caches.touches, caches.touches.array, caches.sectors
+        in_l1, in_l2 = caches.lines.lifetime(l1), caches.lines.lifetime(l2)
+        stays = 1.0 if is_cold or in_l2 < np.inf else 0.0  # in a warm cache, what fits is there already
+        self.l1_misses = np.where(caches.skips_l1, 1, sectors.misses(l1, in_l1))
+        self.l2_misses = np.minimum(stays * sectors.misses(l2, in_l2), self.l1_misses)
+        self.l1_waits, self.l2_waits = sectors.waited(self.l1_misses), sectors.waited(self.l2_misses)
+        written = stays * caches.writes.misses(l2, in_l2)
+        # A sector that is only partly written is read first.
+        filled = np.bincount(arrays, touches.weight * caches.is_plain * touches.bytes)
+        room = np.bincount(arrays, touches.weight * caches.is_plain * (written * 32))
+        is_partial = np.clip(2 - 2 * filled / np.maximum(room, 1), 0, 1)
+        read = stays * caches.atoms.misses(l2, in_l2) * np.where(caches.is_plain, is_partial[arrays], 1)
+        self.bytes_read, self.bytes_written = read * (1 << ATOM), written * (1 << SECTOR)
+        self.pieces_read = read * (caches.read_pieces * caches.apart(ATOM, l2))[arrays]
+        self.pieces_written = written * (caches.written_pieces * caches.apart(SECTOR, l2))[arrays]

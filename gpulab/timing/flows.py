@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpulab.timing.assembling import Resources
-from gpulab.timing.caches import Cache, Caches, Floats
+from gpulab.timing.caches import Cache, Caches, Floats, Traffic
 from gpulab.timing.requests import LINE, SECTOR, is_new
 from gpulab.timing.workload import Workload
 
@@ -30,7 +30,7 @@ class Flows:
         self.written, self.pieces_written = leaving * self.written, leaving * self.pieces_written
 
     def _through(self, caches: Caches, l1: Cache, l2: Cache, is_cold: bool) -> None:
-        work, touches, traffic = self.work, caches.touches, caches.traffic(l1, l2, is_cold)
+        work, touches, traffic = self.work, caches.touches, Traffic(caches, l1, l2, is_cold)
         statements, requests = work.statement_of[touches.request], np.flatnonzero(is_new(touches.request))
         lines = np.flatnonzero(is_new(touches.request) | is_new(touches.address >> LINE))
 
