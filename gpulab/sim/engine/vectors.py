@@ -46,17 +46,9 @@ for _python, _name in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">"}
     _define(getattr(operator, _python), types.int64, _comparison(_name))
 
 
-def _kind(size: int) -> Any:
-    return ir.VectorType(ir.IntType(8 * size), 32)
-
-
-def _whole(builder: Any, address: Any, size: int) -> Any:
-    return builder.inttoptr(address, _kind(size).as_pointer())
-
-
-def _masked(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def _intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     shape = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.masked.{name}"), arguments)
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}"), arguments)
 
 
 Write = Callable[[int, Vector, int], None]
@@ -65,30 +57,29 @@ Write = Callable[[int, Vector, int], None]
 def _accessors(
     size: int,
 ) -> tuple[Callable[[int], Vector], Write, Callable[[int, int], Vector], Write, Callable[[Vector, int], Vector]]:
-    kind, name, one = _kind(size), f"v32i{8 * size}", _INT(1)
-    pointers = ir.VectorType(ADDRESS, 32)
+    kind, name, one = ir.VectorType(ir.IntType(8 * size), 32), f"v32i{8 * size}", _INT(1)
+    whole, pointers = kind.as_pointer(), ir.VectorType(ADDRESS, 32)
 
     def read(builder: Any, address: Any) -> Any:
-        return builder.zext(builder.load(_whole(builder, address, size), align=1), ROW)
+        return builder.zext(builder.load(builder.inttoptr(address, whole), align=1), ROW)
 
     def write(builder: Any, address: Any, values: Any, lanes: Any) -> None:
-        place = _whole(builder, address, size)
+        place = builder.inttoptr(address, whole)
         old = builder.load(place, align=1)
         builder.store(builder.select(_mask(builder, lanes), builder.trunc(values, kind), old), place, align=1)
 
     def read_run(builder: Any, address: Any, lanes: Any) -> Any:
-        place = _whole(builder, address, size)
-        return builder.zext(
-            _masked(builder, f"load.{name}.p0", kind, place, one, _mask(builder, lanes), kind(None)), ROW
-        )
+        place = builder.inttoptr(address, whole)
+        values = _intrinsic(builder, f"masked.load.{name}.p0", kind, place, one, _mask(builder, lanes), kind(None))
+        return builder.zext(values, ROW)
 
     def write_run(builder: Any, address: Any, values: Any, lanes: Any) -> None:
-        place, narrow = _whole(builder, address, size), builder.trunc(values, kind)
-        _masked(builder, f"store.{name}.p0", ir.VoidType(), narrow, place, one, _mask(builder, lanes))
+        place, narrow = builder.inttoptr(address, whole), builder.trunc(values, kind)
+        _intrinsic(builder, f"masked.store.{name}.p0", ir.VoidType(), narrow, place, one, _mask(builder, lanes))
 
     def gather(builder: Any, addresses: Any, lanes: Any) -> Any:
-        places = builder.inttoptr(addresses, pointers)
-        values = _masked(builder, f"gather.{name}.v32p0", kind, places, one, _mask(builder, lanes), kind(None))
+        places, mask = builder.inttoptr(addresses, pointers), _mask(builder, lanes)
+        values = _intrinsic(builder, f"masked.gather.{name}.v32p0", kind, places, one, mask, kind(None))
         return builder.zext(values, ROW)
 
     return (
@@ -117,8 +108,8 @@ previous: Callable[[Vector], Vector] = operation(
 
 def _multiply_add(builder: Any, *values: Any) -> Any:
     kind = ir.VectorType(ir.DoubleType(), 32)
-    fma = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), "llvm.fma.v32f64")
-    return builder.bitcast(builder.call(fma, [builder.bitcast(value, kind) for value in values]), ROW)
+    floats = (builder.bitcast(value, kind) for value in values)
+    return builder.bitcast(_intrinsic(builder, "fma.v32f64", kind, *floats), ROW)
 
 
 # This takes each lane's bits as a float64.

@@ -17,7 +17,7 @@ from gpulab.model.errors import KernelFault, KernelTimeout, NotSimulated
 from gpulab.model.signatures import Variable
 from gpulab.sim.codegen import linker, shortening
 from gpulab.sim.codegen.program import Program
-from gpulab.sim.codegen.shortening import BEGINS, SKIPS
+from gpulab.sim.codegen.shortening import BEGINS
 from gpulab.sim.codegen.shortening.outline import Outline
 from gpulab.sim.engine import layout
 from gpulab.sim.frontend.ptx import reader
