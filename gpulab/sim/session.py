@@ -218,7 +218,7 @@ class Session:
         launch = tracing.assemble(checked, counted, self._detail_bytes < MAX_DETAIL_BYTES)
         self.launches.append(dataclasses.replace(diagnosis.diagnosed(launch, checked, probed), _replay=replay))
         self.footprints += tracing.footprints(checked)
-        self._detail_bytes += checked.cores[0].tables["requests"][: checked.cores[0].machine["request_count"]].nbytes
+        self._detail_bytes += checked.cores[0].requests.nbytes
         self._detail_bytes += sum(array.writers.nbytes for array in launch._arrays if array.writers is not None)
 
     def _provide_for(self, programs: list[Program]) -> int:
@@ -253,17 +253,14 @@ def _uses_grid_barrier(program: Program) -> bool:
 
 def _merged_findings(launches: Sequence[LaunchTrace]) -> list[Finding]:
     """The same bug in a later launch adds to its count."""
-    merged: list[Finding] = []
-    places: dict[object, int] = {}
+    merged: dict[object, Finding] = {}
     for launch in launches:
         repeats: Counter[object] = Counter()  # one launch may have two findings that look alike
         for finding in launch.findings:
             sides = finding.file, finding.line, finding.other_file, finding.other_line
             look = (finding.kind, finding.severity, sides, finding._subject)
             repeats[look] += 1
-            place = places.setdefault((look, repeats[look]), len(merged))
-            if place == len(merged):
-                merged.append(finding)
-            else:
-                merged[place] = dataclasses.replace(merged[place], count=merged[place].count + finding.count)
-    return merged
+            if earlier := merged.get((look, repeats[look])):
+                finding = dataclasses.replace(earlier, count=earlier.count + finding.count)
+            merged[look, repeats[look]] = finding
+    return list(merged.values())

@@ -71,8 +71,8 @@ class _Run(Pass):
         order = 0 if replay.is_steered_by_order else np.roll(np.arange(replay.shape.blocks, dtype=np.int64), -block)
         super().__init__(replay.job(replay.code.build, replay.code.program), 1)
         self._code, self._core, self._watched = replay.code, self.cores[0], (block, warp)
-        self._core.set(chosen_blocks=order, requests=layout.Request.table(MOST_REQUESTS), request_limit=MOST_REQUESTS)
-        self._core.set(steps=layout.Step.table(1 << 12), step_limit=1 << 12, request_goal=1 << 30)
+        self._core.set(chosen_blocks=order)
+        self._core.record_in(layout.Request.table(MOST_REQUESTS), layout.Step.table(1 << 12), goal=1 << 30)
         self._reader = Reader(self._code, self.regions)
         self._first_thread = layout.FIRST_THREAD + layout.WARP_SIZE * (block * replay.shape.warps + warp)
         self._warp: Any = None
@@ -151,7 +151,7 @@ class _Run(Pass):
     def _effects(self) -> tuple[Any, int]:
         """The warp's accesses since the last call, and the lanes that went wrong."""
         core, machine, divided = self._core, self._core.machine, self._predicate(self._warp, DIVIDED_BY_ZERO)
-        requests = core.tables["requests"][: machine["request_count"]]
+        requests = core.requests
         if len(requests):
             requests = requests[requests["first_thread"] == self._first_thread]
         faulty, self._reported, divided[0] = self._reported | int(divided[0]), 0, 0

@@ -17,8 +17,7 @@ _LEAST_BARRIERS = 3
 
 def _may_halve_oddly(evidence: Evidence) -> bool:
     """A quick look, which spares most kernels the rest: are the accesses between barriers all powers of two?"""
-    core = evidence.checked.cores[0]
-    requests = core.tables["requests"][: core.machine["request_count"]]
+    requests = evidence.checked.cores[0].requests
     is_shared = requests["slot"] < addresses.SHARED_WINDOWS.stop
     is_first = (
         requests["first_thread"] < requests["first_thread"].min(initial=2**62) + 32 * evidence.checked.job.shape.warps

@@ -67,6 +67,7 @@ def _following_handovers(job: Job, learned: Learned, backwards: bool) -> Pass:
 
 def _once(job: Job, learned: Learned, backwards: bool) -> Pass:
     blocks, warps = job.shape.blocks, job.shape.blocks * job.shape.warps
+    goal = LONG_RECORD if warps <= SMALL_LAUNCH_WARPS else SHORT_RECORD
 
     def fields() -> dict[str, Any]:
         arena = sparse_zeros(learned.arena_bytes)
@@ -89,12 +90,8 @@ def _once(job: Job, learned: Learned, backwards: bool) -> Pass:
             recording=not backwards and job.options.first_recorded_block < blocks,
             first_recorded_block=job.options.first_recorded_block,
             first_unrecorded_block=blocks,
-            requests=layout.Request.table(MAX_RECORD),
-            request_goal=LONG_RECORD if warps <= SMALL_LAUNCH_WARPS else SHORT_RECORD,
-            request_limit=MAX_RECORD,
-            steps=layout.Step.table(8 * MAX_RECORD),
-            step_limit=8 * MAX_RECORD,
         )
+        result.cores[0].record_in(layout.Request.table(MAX_RECORD), layout.Step.table(8 * MAX_RECORD), goal)
         try:
             if result.run():
                 return result

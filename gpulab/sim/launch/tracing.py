@@ -29,7 +29,7 @@ def assemble(checked: Pass, counted: Pass, with_details: bool) -> traces.LaunchT
     """Without details, the record and the arrays' writers are left out."""
     shape, core = checked.job.shape, checked.cores[0]
     reports = _reports(checked, counted)
-    requests = core.tables["requests"][: core.machine["request_count"] * with_details]
+    requests = core.requests if with_details else core.requests[:0]
     slots = _shown_slots(checked, {*reports["slot"].tolist(), *requests["slot"].tolist()})
     numbers = {slot: index for index, slot in enumerate(slots)}
     findings = checked.explainer.explain(reports, numbers)

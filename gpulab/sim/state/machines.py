@@ -137,6 +137,15 @@ class Core:
         self.machine["pause_at"] = self.machine["executed"] + instructions
         return machine_code.engine()(self._address)
 
+    def record_in(self, requests: NDArray[Any], steps: NDArray[Any], goal: int) -> None:
+        """No further block is recorded once there are `goal` requests."""
+        self.set(requests=requests, request_limit=len(requests), request_goal=goal, steps=steps, step_limit=len(steps))
+
+    @property
+    def requests(self) -> NDArray[Any]:
+        """Those recorded so far."""
+        return self.tables["requests"][: self.machine["request_count"]]
+
     @property
     def is_running(self) -> bool:
         return any(block["running"][0] for block, _, _ in self._blocks)

@@ -128,7 +128,7 @@ class _Sampler:
         self.result.heeds_order = short.program.steered_by_order
         self.result.heeds_data = self.branches_on_data or addresses_by_data
         self.cut, self.spent = 0, 0
-        self.record = {"requests": layout.Request.table(MAX_REQUESTS), "steps": layout.Step.table(MAX_STEPS)}
+        self.record = layout.Request.table(MAX_REQUESTS), layout.Step.table(MAX_STEPS)
         stretches = short.outline.stretches
         self.lengths = np.array([len(each.statements) for each in stretches], float)
         self.begins = np.flatnonzero(short.tags[:, 1] == BEGINS)
@@ -193,16 +193,9 @@ class _Sampler:
         more: list[Argument] = [cut.limit.to_bytes(4, "little"), cut.patience.to_bytes(4, "little"), log]
         job = replace(self.job, program=self.short.program, arguments=[*self.job.arguments, *more])
         self.engine = _OneByOne(job, 1)
-        self.engine.cores[0].set(
-            **self.record,
-            request_goal=MAX_REQUESTS,
-            request_limit=MAX_REQUESTS,
-            step_limit=MAX_STEPS,
-            block_count=1,
-            records_local=1,
-            chosen_blocks=np.zeros(1, np.int64),
-            takes_shortcuts=1,
-        )
+        core = self.engine.cores[0]
+        core.set(block_count=1, records_local=1, chosen_blocks=np.zeros(1, np.int64), takes_shortcuts=1)
+        core.record_in(*self.record, goal=MAX_REQUESTS)
 
     def _run(self, index: int) -> None:
         """Run a block, again if need be, until it has all the arrays that it writes and is short enough."""
@@ -215,8 +208,7 @@ class _Sampler:
             except (KernelFault, NotSimulated) as error:
                 fault = error
             core = self.engine.cores[0]
-            self.requests = self.record["requests"][: core.machine["request_count"]]
-            self.steps = self.record["steps"][: core.machine["step_count"]]
+            self.requests, self.steps = core.requests, core.tables["steps"][: core.machine["step_count"]]
             self.spent += int(core.machine["executed"]) + REQUEST_COST * len(self.requests) + BLOCK_COST
             # A block that is stopped when its record fills up has done little else.
             is_complete = bool(core.machine["recording"] or _CUTS[self.cut].is_recorded)
