@@ -12,7 +12,7 @@ from gpulab.sim.engine import addresses
 from gpulab.sim.frontend.ptx import lines
 from gpulab.sim.inputs import Build, Code, Options
 from gpulab.sim.launch.passes import Job, Pass
-from gpulab.sim.state.memory import Allocation, Memory, _Pool
+from gpulab.sim.state.memory import Allocation, Memory
 
 if TYPE_CHECKING:
     from gpulab.sim.debug.instrument import Instrumented
@@ -69,7 +69,7 @@ class Replay:
 
     def job(self, build: Build, program: Program) -> Job:
         """The launch as it was about to begin, with other code."""
-        memory = _Restored(_copied(self._allocations.values()))
+        memory = Memory.of(_copied(self._allocations.values()))
         heap = memory.slots.get(self._heap or 0)
         services = replace(self._job.services, memory=memory, heap=heap, printed=[], printed_length=0)
         return replace(self._job, services=services, module=self._job.module.with_build(memory, build), program=program)
@@ -96,16 +96,3 @@ def _copied(allocations: Iterable[Allocation]) -> dict[int, Allocation]:
         copies[each.slot] = replace(each, bytes=each.bytes.copy(), written=None, is_given=None, before_use=None)
         copies[each.slot].bytes.flags.writeable = each.bytes.flags.writeable
     return copies
-
-
-class _Restored(Memory):
-    """Allocations at the addresses that they had. The instrumented build's own variables come after the others'."""
-
-    def __init__(self, slots: dict[int, Allocation]) -> None:
-        super().__init__()
-        self.slots, self.slot_count = slots, max(slots, default=0) + 1
-        own = addresses.MODULE_SLOTS
-        self._spare = _Pool(range(max((slot + 1 for slot in slots if slot in own), default=own.start), own.stop))
-
-    def _pool_for(self, size: int, is_hidden: bool) -> _Pool:
-        return self._spare

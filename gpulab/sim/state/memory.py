@@ -91,6 +91,15 @@ class Memory:
         self._wide, self._own = _Pool(addresses.ALLOCATION_SLOTS), _Pool(addresses.MODULE_SLOTS)
         self._narrow = {area: _Pool(area.slots) for area in (addresses.SMALL, addresses.MEDIUM)}
 
+    @classmethod
+    def of(cls, slots: dict[int, Allocation]) -> "Memory":
+        """Allocations at the addresses that they had. Any more come after the modules' variables."""
+        memory, own = cls(), addresses.MODULE_SLOTS
+        memory.slots, memory.slot_count, memory._narrow = slots, max(slots, default=0) + 1, {}
+        first = max((slot + 1 for slot in slots if slot in own), default=own.start)
+        memory._wide = memory._own = _Pool(range(first, own.stop))
+        return memory
+
     def _pool_for(self, size: int, is_hidden: bool) -> _Pool:
         if is_hidden and self._own.room:
             return self._own
