@@ -62,6 +62,18 @@ def test_the_driver_names_the_errors_of_a_capture_and_takes_the_runtimes_arrays(
     )
 
 
+@pytest.mark.parametrize("mode", ["garbage", "pointer", "freed", "reset"])
+def test_an_array_that_is_not_live_is_refused(mode):
+    result = run("stray_arrays.cu", mode, device="sim")
+    assert (result.stdout, result.returncode) == ("1 " * 13, 0)
+    assert len({note.line for note in result.notes if "CUDA array was never made" in note.message}) == 13
+
+
+def test_a_live_array_is_not():
+    result = run("stray_arrays.cu", "live", device="sim")
+    assert (result.stdout, result.notes) == ("0 " * 12, ())
+
+
 def test_host_memory_is_not_taken_for_the_devices_with_no_limit_on_the_stack(stack_limit):
     stack_limit(-1)
     assert run("uses.cpp", "mapped").stdout == PRINTED["mapped"]

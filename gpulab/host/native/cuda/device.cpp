@@ -223,7 +223,7 @@ cudaError_t cudaDeviceReset() {
   forget_streams_and_events();
   while (!s.registered.empty()) forget_registered(s.registered.begin()->first);
   for (auto [pointer, _] : s.allocations) gpulab::release(pointer);
-  s.allocations.clear();
+  s.allocations.clear(), s.arrays.clear();
   hints = {};
   // A process that has faulted cannot have the GPU again.
   last_error = cudaSuccess, s.fault = s.sticky = s.sticky ? cudaErrorDevicesUnavailable : cudaSuccess;

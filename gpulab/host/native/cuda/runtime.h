@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "client.h"
 
@@ -63,6 +64,7 @@ struct State {
   std::map<const void *, Kernel> kernels;  // by the host's stand-in for each
   std::map<const void *, Variable> variables;
   std::map<void *, Allocation> allocations;
+  std::set<cudaArray_const_t> arrays;  // that are live
   std::map<char *, Registered, std::greater<>> registered;
   cudaError_t fault = cudaSuccess;   // of a kernel that the host has not yet waited for
   cudaError_t sticky = cudaSuccess;  // once the host has waited, every call returns it

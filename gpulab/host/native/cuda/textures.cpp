@@ -20,12 +20,19 @@ bool is_valid(cudaChannelFormatDesc f) {
 cudaError_t refuse_format() {
   return refuse(cudaErrorInvalidChannelDescriptor, "A texel has 1, 2 or 4 equal channels of 8, 16 or 32 bits.");
 }
+cudaError_t check_array(cudaArray_const_t array) {
+  LOCK;
+  if (state().arrays.count(array)) return cudaSuccess;
+  return refuse(cudaErrorInvalidValue,
+                "This CUDA array was never made, or was already freed. Pass one that is live, and not a pointer.");
+}
 cudaError_t check_width(cudaArray_const_t array, size_t x, size_t width) {
-  REQUIRE(array);
+  CHECK(check_array(array));
   if (x + width <= array->pitch) return cudaSuccess;
   return refuse(cudaErrorInvalidValue, "This copy is wider than the array's rows. Its width counts bytes.");
 }
 cudaError_t as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cudaExtent extent) {
+  CHECK(check_array(array));
   size_t height = array->height ?: 1;
   if (corner->x + extent.width > array->width || corner->y + extent.height > height)
     return refuse(cudaErrorInvalidValue, "This copy goes past the edge of a CUDA array. Its extent counts texels.");
@@ -54,7 +61,8 @@ cudaError_t cudaMalloc3DArray(cudaArray_t *out, const cudaChannelFormatDesc *for
   if (!is_valid(*format)) return refuse_format();
   cudaArray array{nullptr, *format, width, height, width * texel_bytes(*format), depth, flags};
   CHECK(cudaMalloc(reinterpret_cast<void **>(&array.memory), array.pitch * (height ?: 1) * (depth ?: 1)));
-  *out = new cudaArray(array);
+  LOCK;
+  state().arrays.insert(*out = new cudaArray(array));
   return cudaSuccess;
 }
 cudaError_t cudaMallocArray(cudaArray_t *out, const cudaChannelFormatDesc *format, size_t width, size_t height,
@@ -62,7 +70,7 @@ cudaError_t cudaMallocArray(cudaArray_t *out, const cudaChannelFormatDesc *forma
   return cudaMalloc3DArray(out, format, {width, height, 0}, flags);
 }
 cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *format, cudaExtent *extent, unsigned *flags, cudaArray_t array) {
-  REQUIRE(array);
+  CHECK(check_array(array));
   if (format) *format = array->format;
   if (extent) *extent = {array->width, array->height, array->depth};
   if (flags) *flags = array->flags;
@@ -71,8 +79,14 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *format, cudaExtent *extent, 
 cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc *format, cudaArray_const_t array) {
   return cudaArrayGetInfo(format, nullptr, nullptr, const_cast<cudaArray_t>(array));
 }
-// The small struct is kept, so that freeing an array twice is an error and not a crash.
-cudaError_t cudaFreeArray(cudaArray_t array) { return cudaFree(array ? array->memory : nullptr); }
+// The small struct is kept, so that no later array has its address.
+cudaError_t cudaFreeArray(cudaArray_t array) {
+  ENTER;
+  if (!array) return cudaSuccess;
+  CHECK(check_array(array));
+  CHECK(cudaFree(array->memory));
+  return state().arrays.erase(array), cudaSuccess;
+}
 
 cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width,
                                 size_t height, cudaMemcpyKind kind) {
@@ -95,12 +109,12 @@ cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t
   return cudaMemcpy2DAsync(to, pitch, from->memory + y * from->pitch + x, from->pitch, width, height, kind, stream);
 }
 cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void *from, size_t size, cudaMemcpyKind kind) {
-  REQUIRE(to);
+  CHECK(check_array(to));
   return cudaMemcpy(to->memory + y * to->pitch + x, from, size, kind);
 }
 cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t x, size_t y, size_t size,
                                 cudaMemcpyKind kind) {
-  REQUIRE(from);
+  CHECK(check_array(from));
   return cudaMemcpy(to, from->memory + y * from->pitch + x, size, kind);
 }
 
@@ -114,6 +128,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *out, const cudaResource
   auto &rows = resource->res.pitch2D;
   bool is_linear = resource->resType == cudaResourceTypeLinear;
   REQUIRE(linear.devPtr);  // every kind of resource begins with its pointer
+  if (resource->resType == cudaResourceTypeArray) CHECK(check_array(resource->res.array.array));
   cudaArray array =
       is_linear ? cudaArray{static_cast<char *>(linear.devPtr), linear.desc, 0, 0, 0}
       : resource->resType == cudaResourceTypeArray
@@ -144,6 +159,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *out, const cudaResource
   REQUIRE(out && resource);
   if (resource->resType != cudaResourceTypeArray || !resource->res.array.array)
     return refuse(cudaErrorInvalidValue, "A surface is made over a CUDA array, from cudaMallocArray.");
+  CHECK(check_array(resource->res.array.array));
   const cudaArray &array = *resource->res.array.array;
   gpulab::Reply reply = gpulab::surface(array.memory, array.pitch, array.height ?: 1, array.depth ?: 1);
   if (reply.ok()) *out = reply.words[0];

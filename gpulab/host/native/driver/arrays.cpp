@@ -23,11 +23,6 @@ cudaChannelFormatDesc channels_of(CUarray_format format, unsigned count) {
       return {bits, bits * (count > 1), bits * (count > 2), bits * (count > 3), kind};
   return {};
 }
-cudaChannelFormatDesc channels_of(CUarray array) {
-  cudaChannelFormatDesc format = {};
-  cudaGetChannelDesc(&format, cudaArray_t(array));
-  return format;
-}
 
 // One end of a copy. The runtime counts an array's columns in texels, and the driver in bytes.
 CUresult place(CUmemorytype type, const void *host, CUdeviceptr device, CUarray array, size_t pitch, size_t height,
@@ -37,9 +32,10 @@ CUresult place(CUmemorytype type, const void *host, CUdeviceptr device, CUarray 
     as_rows = {type == CU_MEMORYTYPE_HOST ? const_cast<void *>(host) : pointer(device), pitch, pitch, height};
     return CUDA_SUCCESS;
   }
-  cudaChannelFormatDesc format = channels_of(array);
+  cudaChannelFormatDesc format;
+  TRY(code(cudaGetChannelDesc(&format, cudaArray_t(array))));
   texel = (format.x + format.y + format.z + format.w) / 8;
-  NEED(texel && corner.x % texel == 0);
+  NEED(corner.x % texel == 0);
   as_array = cudaArray_t(array), corner.x /= texel;
   return CUDA_SUCCESS;
 }
@@ -118,9 +114,9 @@ CUresult cuTexObjectCreate(CUtexObject *out, const CUDA_RESOURCE_DESC *given, co
   BEGIN(IN_CONTEXT);
   NEED(given && reading);
   cudaResourceDesc resource = resource_of(*given);
-  cudaChannelFormatDesc format = given->resType == CU_RESOURCE_TYPE_LINEAR    ? resource.res.linear.desc
-                                 : given->resType == CU_RESOURCE_TYPE_PITCH2D ? resource.res.pitch2D.desc
-                                                                              : channels_of(given->res.array.hArray);
+  cudaChannelFormatDesc format =
+      given->resType == CU_RESOURCE_TYPE_LINEAR ? resource.res.linear.desc : resource.res.pitch2D.desc;
+  if (given->resType == CU_RESOURCE_TYPE_ARRAY) TRY(code(cudaGetChannelDesc(&format, resource.res.array.array)));
   cudaTextureDesc same{};
   for (int axis = 0; axis < 3; ++axis) same.addressMode[axis] = cudaTextureAddressMode(reading->addressMode[axis]);
   std::copy_n(reading->borderColor, 4, same.borderColor);
