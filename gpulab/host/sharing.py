@@ -21,6 +21,13 @@ class Window(NamedTuple):
     size: int
 
 
+class BytesAt:
+    """Memory of this process, for `np.asarray`. An array of ctypes would make a class for each size."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+
+
 @functools.cache
 def _libc() -> ctypes.CDLL:
     """Some builds of Python lack os.memfd_create, and its mmap holds a descriptor for as long as a mapping lasts."""
@@ -47,6 +54,6 @@ def shared_bytes(size: int) -> tuple[NDArray[np.uint8], int]:
     except OSError:
         os.close(file)
         raise
-    mapped = (ctypes.c_uint8 * size).from_address(address)
+    mapped = BytesAt(address, size)
     weakref.finalize(mapped, library.munmap, address, size).atexit = False
-    return np.frombuffer(memoryview(mapped), np.uint8), file
+    return np.asarray(mapped), file

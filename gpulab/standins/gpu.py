@@ -1,6 +1,5 @@
 """This process's simulated GPU: the device model, with CUDA's streams and events, and pointers into Python's memory."""
 
-import ctypes
 import functools
 import gc
 import re
@@ -22,6 +21,7 @@ from gpulab import dialects, host, sim, standins
 from gpulab.host.device import Loaded
 from gpulab.host.memory import Region, Rows, is_simulated
 from gpulab.host.ordering import Wait
+from gpulab.host.sharing import BytesAt
 from gpulab.model.errors import LaunchError
 from gpulab.model.findings import Finding, Severity
 from gpulab.model.launch import Dim3
@@ -133,7 +133,7 @@ class Gpu:
         if self.address_of(pointer) != pointer or self.address_of(pointer + size - 1) != pointer + size - 1:
             raise host.Refusal(host.Status.INVALID, "This memory is already pinned.")
         region = self.model.allocate("pinned", size)
-        region.allocation.bytes = _bytes_at(pointer, size)
+        region.allocation.bytes = np.asarray(BytesAt(pointer, size))
         region.allocation.written = region.allocation.before_use = None
         self._filed(region)
 
@@ -329,10 +329,6 @@ class Gpu:
 
 def _source(file: File | None) -> Source:
     return Source((file,)) if file else Source.of("")
-
-
-def _bytes_at(pointer: int, size: int) -> NDArray[np.uint8]:
-    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(pointer)), np.uint8)
 
 
 _gpu = Gpu(standins.traces_from_the_start)

@@ -1,6 +1,8 @@
 """The child process and the server, with small Python programs as the child."""
 
+import ctypes
 import gc
+import os
 import random
 import struct
 import subprocess
@@ -14,6 +16,7 @@ import pytest
 from gpulab import host
 from gpulab.host import process
 from gpulab.host.protocol import HEADER, REPLY, STACK
+from gpulab.host.sharing import shared_bytes
 from gpulab.model.errors import KernelFault, KernelTimeout
 from gpulab.model.source import Source
 from gpulab.model.vocabulary import Vocabulary
@@ -136,6 +139,13 @@ def test_only_the_launcher_that_is_given_starts_a_command():
     assert host.run(host.Command(["not", "run"], launcher=echoing)).stdout == "not run\n"
     with pytest.raises(TypeError, match="launcher"):
         host.Command(["not", "run"])
+
+
+def test_shared_memory_makes_no_class_for_its_size():
+    before = set(ctypes.Array.__subclasses__())
+    array, file = shared_bytes(12_347)
+    os.close(file)
+    assert array.tolist() == [0] * 12_347 and set(ctypes.Array.__subclasses__()) <= before
 
 
 def test_an_adopted_array_changes_in_place_and_cannot_be_freed():
