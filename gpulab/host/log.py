@@ -29,7 +29,7 @@ class Log:
         self._known_calls: dict[Call, Call] = {}  # so that each turn of a loop takes only a pointer
         self._notes: Counter[Finding] = Counter()
         self.about: dict[str, Region] = {}  # by a note's message
-        self._unlisted: dict[Severity, Finding] = {}
+        self._unlisted: dict[Severity, Finding] = {}  # the first past the limit, which counts for the rest
 
     def call(self, kind: CallKind, detail: str, nbytes: int, *regions: Region | None, ok: bool = True) -> None:
         if len(self.calls) == self._most_calls:
@@ -49,11 +49,12 @@ class Log:
             self.about.setdefault(message, about)
 
     def add(self, note: Finding) -> None:
-        if note in self._notes or sum(each.severity == note.severity for each in self._notes) < MAX_NOTES:
-            self._notes[note] += 1
-        else:
-            first = self._unlisted.get(note.severity, replace(note, count=0))
-            self._unlisted[note.severity] = replace(first, count=first.count + 1)
+        if note not in self._notes:
+            if note.severity in self._unlisted:
+                note = self._unlisted[note.severity]
+            elif sum(each.severity == note.severity for each in self._notes) == MAX_NOTES:
+                self._unlisted[note.severity] = note
+        self._notes[note] += 1
 
     def refused(self, refusal: Refusal) -> None:
         if not refusal.is_noted:
@@ -62,6 +63,7 @@ class Log:
 
     @property
     def notes(self) -> list[Finding]:
-        listed = [replace(note, count=count) for note, count in self._notes.items()]
+        counted = {note: replace(note, count=count) for note, count in self._notes.items()}
+        unlisted = [counted.pop(first) for first in self._unlisted.values()]
         more = "From here on, {0.count:,} more {0.severity}s are not listed. Mend those above, and run it again."
-        return listed + [replace(first, message=more.format(first)) for first in self._unlisted.values()]
+        return [*counted.values(), *(replace(first, message=more.format(first)) for first in unlisted)]

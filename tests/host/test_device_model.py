@@ -110,3 +110,10 @@ def test_notes_past_the_limit_are_counted():
         with pytest.raises(host.Refusal):
             model.release(4096)
     assert len(model.notes) == 21 and "10 more errors" in model.notes[-1].message
+    model.log.note("limitation", "A warning.")
+    for line in (1, 21, 31):
+        model.log.place = Place(None, line)
+        with pytest.raises(host.Refusal):
+            model.release(4096)
+    assert [(note.line, note.count) for note in model.notes if note.count > 1] == [(1, 2), (21, 12)]
+    assert [note.severity for note in model.notes[-3:]] == ["error", "warning", "error"]
