@@ -79,7 +79,7 @@ class Operations:
             operation, uses = self._keep(number, kind, name, on.queue, earlier, **facts), list(uses)
             self.races.on_operation(operation, point, uses)
         if on.wait == "yes":
-            self.wait([number])
+            self.wait(number)
         return number
 
     def gather(self) -> None:
@@ -100,7 +100,7 @@ class Operations:
         self.order.queues[on.queue].barrier = number
         return number
 
-    def wait(self, events: Iterable[int]) -> None:
+    def wait(self, *events: int) -> None:
         """The host waits."""
         if waited := self.order.wait(events):
             self._polled.difference_update(waited)
@@ -110,12 +110,12 @@ class Operations:
                 self.races.on_wait()
 
     def finish(self, queue: int) -> None:
-        self.wait(self.ends_of(queue))
+        self.wait(*self._ends_of(queue))
 
     def finish_all(self) -> None:
-        self.wait(self.order.all_ends())
+        self.wait(*self.order.all_ends())
 
-    def ends_of(self, queue: int) -> list[int]:
+    def _ends_of(self, queue: int) -> list[int]:
         self.check_queue(queue)
         return self.order.ends_of(queue)
 
@@ -131,8 +131,11 @@ class Operations:
         if not self._polled.issuperset(pending):
             self._polled.update(pending)
             return False
-        self.wait(pending)
+        self.wait(*pending)
         return True
+
+    def query_queue(self, queue: int) -> bool:
+        return self.query(*self._ends_of(queue))
 
     def start_clock(self, device: Device | None = None) -> None:
         """Estimate the times of all operations from now on. The first call chooses the GPU."""
@@ -167,9 +170,9 @@ class Operations:
     def on_host(self, kind: OperationKind, use: Use) -> bool:
         """The host itself reads, writes or frees memory. Was any work on it still pending?"""
         met = list(self.races.meeting(use))
-        meant = [earlier for earlier, _ in met if earlier.use.signals_host and kind == "access"]
+        meant = [earlier.operation.number for earlier, _ in met if earlier.use.signals_host and kind == "access"]
         if meant:  # the host takes part in what the kernel does, by rules that are beyond this check
-            self.wait(earlier.operation.number for earlier in meant)
+            self.wait(*meant)
         elif met:
             name = use.region.allocation.name if use.region and use.region.named else ""
             access = Access(self.by_host(kind, name), use)

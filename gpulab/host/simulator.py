@@ -15,7 +15,7 @@ from gpulab.host.protocol import DIRECTIONS, MEMORIES, QUEUES, STACK, MalformedR
 from gpulab.host.races import Watch
 from gpulab.host.records import Code, Locate
 from gpulab.host.refusals import Refusal, Status
-from gpulab.host.server import Server
+from gpulab.host.server import Handler, Server
 from gpulab.host.textures import Description
 from gpulab.host.wording import messages
 from gpulab.model.findings import Finding
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from gpulab.sim import Session
 
 _NOW, _AFTER_ALL, _LATER, _IN_QUEUE = range(4)  # when memory is freed
-_EVENTS, _QUEUE, _DEVICE = range(3)  # what a wait or a query is for
 # The simulator has none, but programs size their grids by them: a few, each with the limits of capability 8.0.
 MULTIPROCESSORS = {
     "multiprocessors": 4,
@@ -55,7 +54,7 @@ class SimulatorServer(Server):
         self.handlers |= {
             "introduce": (self._introduce, 0),
             "property": (self._property, 0),
-            "reset": (self._reset, 0),
+            "reset": (_plain(self.model.reset), 0),
             "allocate": (self._allocate, 4),
             "release": (self._release, None),
             "find": (self._find, 1),
@@ -66,8 +65,12 @@ class SimulatorServer(Server):
             "crash": (self._crash, 3),
             "queue": (self._queue, 1),
             "mark": (self._mark, None),
-            "wait": (self._wait, None),
-            "query": (self._query, None),
+            "wait": (_plain(self.model.wait), 1),
+            "finish": (_plain(self.model.finish), 1),
+            "finish_all": (_plain(self.model.finish_all), 0),
+            "query": (_plain(self.model.query), 1),
+            "query_queue": (_plain(self.model.query_queue), 1),
+            "is_done": (_plain(self.model.is_done), 1),
             "time": (self._time, None),
             "library": (self._library, None),
             "load": (self.kernels.load, 0),
@@ -75,8 +78,8 @@ class SimulatorServer(Server):
             "symbol": (self.kernels.symbol, 2),
             "launch": (self.kernels.launch, None),
             "texture": (self._texture, len(Description._fields)),
-            "surface": (self._surface, 4),
-            "forget": (self._forget, 1),
+            "surface": (_plain(self.model.textures.make_surface), 4),
+            "forget": (_plain(self.model.textures.forget), 1),
         }
 
     @property
@@ -101,10 +104,6 @@ class SimulatorServer(Server):
         if len(stack) != STACK.size:
             raise MalformedRequest
         self.model.owned_access(self._place_of(stack), bool(words[0]))
-        return Reply()
-
-    def _reset(self, words: Words, data: bytes) -> Reply:
-        self.model.reset()
         return Reply()
 
     def _allocate(self, words: Words, data: bytes) -> Reply:
@@ -186,33 +185,8 @@ class SimulatorServer(Server):
         seconds = self.model.times(words[0]) if len(words) == 1 else [self.model.elapsed(*words[:2])]
         return Reply(tuple(round(each * 1e9) % 2**64 for each in seconds if each is not None))
 
-    def _wait(self, words: Words, data: bytes) -> Reply:
-        self.model.wait(self._events(words))
-        return Reply()
-
-    def _query(self, words: Words, data: bytes) -> Reply:
-        """The first word says whether this is a poll, or must leave everything as it is."""
-        events = self._events(words[1:])
-        return Reply((self.model.query(*events) if words[0] else all(map(self.model.is_done, events)),))
-
-    def _events(self, words: Words) -> list[int]:
-        if words[:1] == (_EVENTS,):
-            return list(words[1:])
-        if words[:1] == (_QUEUE,) and len(words) == 2:
-            return self.model.ends_of(words[1])
-        if words == (_DEVICE,):
-            return self.model.order.all_ends()
-        raise MalformedRequest
-
     def _texture(self, words: Words, data: bytes) -> Reply:
         return Reply((self.model.textures.make(Description(*words)),))
-
-    def _surface(self, words: Words, data: bytes) -> Reply:
-        return Reply((self.model.textures.make_surface(*words),))
-
-    def _forget(self, words: Words, data: bytes) -> Reply:
-        self.model.textures.forget(words[0])
-        return Reply()
 
     def _property(self, words: Words, name: bytes) -> Reply:
         limit = self.model.regions.limit
@@ -224,6 +198,16 @@ class SimulatorServer(Server):
         if isinstance(value, str):
             return Reply(data=value.encode("utf-8"))
         return Reply(tuple(int(part) for part in np.atleast_1d(value)))
+
+
+def _plain(function: Callable[..., int | None]) -> Handler:
+    """For a request whose words are the function's arguments. The reply has its result, if it has one."""
+
+    def handle(words: Words, data: bytes) -> Reply:
+        result = function(*words)
+        return Reply() if result is None else Reply((result,))
+
+    return handle
 
 
 def _receive_rows(rows: Rows, channel: Channel) -> None:

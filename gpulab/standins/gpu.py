@@ -237,7 +237,7 @@ class Gpu:
 
     @_call
     def query(self, stream: int) -> bool:
-        return self.model.query(*self.model.ends_of(self._queue(stream)))
+        return self.model.query_queue(self._queue(stream))
 
     # Events
 
@@ -257,7 +257,7 @@ class Gpu:
 
     @_call
     def wait(self, event: Event) -> None:
-        self.model.wait([event.operation])
+        self.model.wait(event.operation)
 
     @_call
     def poll(self, event: Event) -> bool:

@@ -41,7 +41,7 @@ def test_two_fills_race_just_if_they_overlap_and_no_path_leads_from_one_to_the_o
         model.log.place, queue, choice = Place(None, line), rng.randrange(4), rng.random()
         after = tuple(rng.sample(sorted(before), min(len(before), rng.choice([0, 0, 1, 2]))))
         if choice < 0.08:
-            model.wait(after)
+            model.wait(*after)
             waited |= closure(after)
         elif choice < 0.14:
             model.finish(queue)

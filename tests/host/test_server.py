@@ -32,7 +32,7 @@ channel.shutdown(socket.SHUT_WR)
 channel.settimeout(0.2)
 print(channel.recv(1 << 16).hex())
 """
-WORDS_OF_WORK = {"launch": 14, "copy": 9, "fill": 7, "release": 5, "mark": 4, "wait": 2, "query": 3}
+WORDS_OF_WORK = {"launch": 14, "copy": 9, "fill": 7, "release": 5, "mark": 4}
 STARTS_ANOTHER = "import subprocess, time; print(subprocess.Popen(['sleep', '60']).pid); "
 
 

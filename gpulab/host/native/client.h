@@ -20,14 +20,14 @@ inline uint64_t mark(const On &on) { return detail::call("mark", detail::with({f
 // The same, and the queue's later work follows it, even if that is out of order.
 inline uint64_t barrier(const On &on) { return detail::call("mark", detail::with({true}, on)), last_operation(); }
 // The host waits.
-inline void wait(Words events) { events.insert(events.begin(), 0), detail::call("wait", events); }
-inline void finish(uint64_t queue) { detail::call("wait", {1, queue}); }
-inline void finish_all() { detail::call("wait", {2}); }
+inline void wait(uint64_t event) { detail::call("wait", {event}); }
+inline void finish(uint64_t queue) { detail::call("finish", {queue}); }
+inline void finish_all() { detail::call("finish_all", {}); }
 // Work that nothing waited for is still running when first asked about. The next answer is true, and is a wait.
-inline bool query(uint64_t event) { return detail::call("query", {true, 0, event}).words.at(0); }
-inline bool query_queue(uint64_t queue) { return detail::call("query", {true, 1, queue}).words.at(0); }
+inline bool query(uint64_t event) { return detail::call("query", {event}).words.at(0); }
+inline bool query_queue(uint64_t queue) { return detail::call("query_queue", {queue}).words.at(0); }
 // Has the host waited for it?
-inline bool is_done(uint64_t event) { return detail::call("query", {false, 0, event}).words.at(0); }
+inline bool is_done(uint64_t event) { return detail::call("is_done", {event}).words.at(0); }
 // Waits for everything, and gives the variables at file scope their first values.
 inline void reset() { detail::call("reset", {}); }
 

@@ -196,7 +196,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t handle) {
   ENTER;
   Event *event;
   CHECK(find_recorded(&event, handle));
-  return gpulab::wait({event->number}), synchronize();
+  return gpulab::wait(event->number), synchronize();
 }
 cudaError_t cudaEventQuery(cudaEvent_t handle) {
   ENTER;
@@ -215,7 +215,7 @@ cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t first, cudaEve
       return refuse(cudaErrorInvalidResourceHandle,
                     "Both events must be recorded, and made without cudaEventDisableTiming.");
   // An event with no work before it is done almost at once, so only the last need have been waited for.
-  if (end->times_unready++ == 100) gpulab::wait({end->number});  // a loop that asks until it gets the time
+  if (end->times_unready++ == 100) gpulab::wait(end->number);  // a loop that asks until it gets the time
   if (!gpulab::is_done(end->number)) {
     gpulab::explain(Finding::missing_wait,
                     "cudaEventElapsedTime is called before anything has waited for its second event. On a GPU that "

@@ -68,7 +68,7 @@ void run_held_commands() {
 
 void wait_for(cl_event event) {
   progress.wait(calls, [event] { return has_ended(event); });
-  if (event->operation) wait({event->operation});
+  if (event->operation) wait(event->operation);
 }
 
 cl_event make_event(cl_context context, cl_command_queue queue, cl_command_type type) {

@@ -72,7 +72,7 @@ class Simulator : public Backend {
   uint64_t event_of(Mark mark) override { return moment(mark)->event; }
   void forget(Mark mark) override { delete moment(mark); }
   bool reached(Mark mark) override { return gpulab::query(event_of(mark)); }
-  void wait(Mark mark) override { gpulab::wait({event_of(mark)}); }
+  void wait(Mark mark) override { gpulab::wait(event_of(mark)); }
   uint64_t nanoseconds(Mark from, Mark to) override {
     return std::chrono::nanoseconds(moment(to)->time - moment(from)->time).count();
   }
