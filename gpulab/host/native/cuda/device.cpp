@@ -144,16 +144,8 @@ cudaError_t cudaGetLastError() {
   return error;
 }
 
-cudaError_t cudaGetDeviceCount(int *count) {
-  REQUIRE(count);
-  *count = 1;
-  return cudaSuccess;
-}
-cudaError_t cudaGetDevice(int *device) {
-  REQUIRE(device);
-  *device = 0;
-  return cudaSuccess;
-}
+cudaError_t cudaGetDeviceCount(int *count) { return give(count, 1); }
+cudaError_t cudaGetDevice(int *device) { return give(device, 0); }
 cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *) { return cudaGetDevice(device); }
 cudaError_t cudaSetDevice(int device) {
   LOCK;
@@ -161,8 +153,7 @@ cudaError_t cudaSetDevice(int device) {
 }
 // Programs for several GPUs make these calls for each pair. With one device there is no peer.
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
-  REQUIRE(can);
-  *can = 0;
+  CHECK(give(can, 0));
   return check_device(device ? device : peer);
 }
 cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) {
@@ -176,9 +167,7 @@ cudaError_t cudaSetDeviceFlags(unsigned flags) {
 }
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
   LOCK;
-  REQUIRE(flags);
-  *flags = hints.flags | cudaDeviceMapHost;  // the runtime always has this one
-  return cudaSuccess;
+  return give(flags, hints.flags | cudaDeviceMapHost);  // the runtime always has this one
 }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cache) {
   LOCK;
@@ -187,33 +176,24 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cache) {
 }
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *cache) {
   LOCK;
-  REQUIRE(cache);
-  *cache = hints.cache;
-  return cudaSuccess;
+  return give(cache, hints.cache);
 }
 // Banks have been four bytes wide, whatever a program asks for, since Maxwell.
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
 cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *config) {
-  REQUIRE(config);
-  *config = cudaSharedMemBankSizeFourByte;
-  return cudaSuccess;
+  return give(config, cudaSharedMemBankSizeFourByte);
 }
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t size) {
   if (limit <= cudaLimitMallocHeapSize) limits[limit] = size;
   return cudaSuccess;
 }
 cudaError_t cudaDeviceGetLimit(size_t *size, cudaLimit limit) {
-  REQUIRE(size && limit <= cudaLimitMallocHeapSize);
-  *size = limits[limit];
-  return cudaSuccess;
+  REQUIRE(limit <= cudaLimitMallocHeapSize);
+  return give(size, limits[limit]);
 }
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
-cudaError_t cudaRuntimeGetVersion(int *version) {
-  REQUIRE(version);
-  *version = CUDART_VERSION;
-  return cudaSuccess;
-}
+cudaError_t cudaRuntimeGetVersion(int *version) { return give(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int *version) { return cudaRuntimeGetVersion(version); }
 cudaError_t cudaDeviceReset() {
   LOCK;

@@ -211,8 +211,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, 
   Kernel *known;
   CHECK(describe(&known, kernel));
   REQUIRE(threads > 0);
-  *blocks = resident_blocks(*known, threads, shared);
-  return cudaSuccess;
+  return give(blocks, resident_blocks(*known, threads, shared));
 }
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads, size_t shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernel, threads, shared, 0);

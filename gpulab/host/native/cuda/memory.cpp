@@ -129,8 +129,7 @@ cudaError_t cudaMallocManaged(void **out, size_t size, unsigned) { return obtain
 cudaError_t cudaMallocHost(void **out, size_t size) { return obtain(out, size, Memory::pinned); }
 cudaError_t cudaHostAlloc(void **out, size_t size, unsigned) { return cudaMallocHost(out, size); }
 cudaError_t cudaMallocPitch(void **out, size_t *pitch, size_t width, size_t height) {
-  REQUIRE(pitch);
-  *pitch = (width + 511) / 512 * 512;
+  CHECK(give(pitch, (width + 511) / 512 * 512));
   size_t size;
   if (*pitch < width || __builtin_mul_overflow(*pitch, height, &size)) return report(cudaErrorMemoryAllocation);
   return obtain(out, size, Memory::device, *pitch, width);
@@ -154,8 +153,7 @@ cudaError_t cudaFreeHost(void *pointer) { return give_back(pointer, Memory::pinn
 // A pool only keeps freed memory at hand, so its settings change no result.
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *out, int device) {
   static char pool;
-  REQUIRE(out);
-  *out = reinterpret_cast<cudaMemPool_t>(&pool);
+  CHECK(give(out, reinterpret_cast<cudaMemPool_t>(&pool)));
   return check_device(device);
 }
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *out, int device) { return cudaDeviceGetDefaultMemPool(out, device); }
@@ -214,9 +212,8 @@ cudaError_t cudaGetSymbolAddress(void **out, const void *symbol) {
 cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
   ENTER;
   char *address;
-  if (cudaError_t error = locate(&address, symbol, 0, 0)) return error;
-  *size = variable(symbol)->size;
-  return cudaSuccess;
+  CHECK(locate(&address, symbol, 0, 0));
+  return give(size, variable(symbol)->size);
 }
 
 cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, cudaMemLocation place, unsigned, cudaStream_t) {

@@ -97,6 +97,11 @@ inline cudaError_t report(Status status) {
 inline cudaError_t refuse(cudaError_t error, const std::string &why, Finding kind = Finding::invalid_call) {
   return gpulab::explain(error == cudaErrorNotSupported ? Finding::limitation : kind, why), report(error);
 }
+// Answers through a call's result pointer.
+template <class Result, class Value>
+cudaError_t give(Result *out, Value value) {
+  return out ? (*out = value, cudaSuccess) : report(cudaErrorInvalidValue);
+}
 inline cudaError_t check_device(int device) {
   return device == 0 ? cudaSuccess : refuse(cudaErrorInvalidDevice, "The simulator is one device, number 0.");
 }

@@ -97,9 +97,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
   return cudaSuccess;
 }
 cudaError_t cudaStreamGetPriority(cudaStream_t, int *priority) {
-  REQUIRE(priority);
-  *priority = 0;  // a priority is clamped to the device's range
-  return cudaSuccess;
+  return give(priority, 0);  // a priority is clamped to the device's range
 }
 cudaError_t cudaStreamGetFlags(cudaStream_t handle, unsigned *flags) {
   ENTER;
