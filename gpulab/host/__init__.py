@@ -6,6 +6,7 @@ library that stands in for it.
 """
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -42,7 +43,8 @@ def require_linux() -> None:
 
 def run(command: Command, server: Server | None = None) -> CompletedProcess[str]:
     """Run a process to its end, with a channel to the server if there is one. Raises `KernelTimeout`."""
-    with Child(command, channel=server is not None) as child:
+    with ExitStack() as cleanup:
+        child = Child(command, cleanup, channel=server is not None)
         if server is not None:
             server.serve(child.channel)
         return CompletedProcess(command.arguments, child.wait(), child.output("stdout"), child.output("stderr"))

@@ -139,7 +139,7 @@ class Case(NamedTuple):
 
 def _facts(history: History) -> dict[str, object]:
     region = history.region
-    return {"name": region.allocation.name, "type": region.element.type_name, "size": region.size}
+    return {"name": region.allocation.name, "type": region.type_name, "size": region.size}
 
 
 def _miscounted(nbytes: int, item: int, lengths: set[int]) -> tuple[int, str] | None:
@@ -151,7 +151,7 @@ def _miscounted(nbytes: int, item: int, lengths: set[int]) -> tuple[int, str] | 
 
 
 def _small_allocation(history: History, case: Case) -> Iterator[Cause]:
-    region, item = history.region, history.region.element.size
+    region, item = history.region, history.region.item_size
     if not region.place or region.allocation.pitch or region.size / item in history.numbers | history.threads:
         return
     found = _miscounted(region.size, item, history.numbers)
@@ -164,7 +164,7 @@ def _small_allocation(history: History, case: Case) -> Iterator[Cause]:
 
 
 def _short_transfer(history: History, case: Case) -> Iterator[Cause]:
-    region, item = history.region, history.region.element.size
+    region, item = history.region, history.region.item_size
     length, lengths = region.size // item, history.numbers | history.threads
     written = max((use.span.stop for uses in history.launches.values() for use in uses if use.writes), default=0)
     for verb, span, place, event, _ in history.transfers:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,21 +29,12 @@ _GRAIN = {"device": 256, "managed": mmap.PAGESIZE, "pinned": mmap.PAGESIZE}  # t
 # The host's stores cannot be seen. So in a trace, what it can reach starts out as this, and is unwritten while it
 # stays so. As a float or a double it is all but zero.
 _UNWRITTEN = np.array([0x805BADA5], np.uint32)
+_C_NAMES = {"f": "float", "d": "double", "i": "int", "I": "unsigned"}
 
 
 def is_simulated(address: int) -> bool:
     """Every other address is ordinary host memory."""
     return address in addresses.ALLOCATED or address in addresses.STRINGS
-
-
-class Element(NamedTuple):
-    """What an array holds, by the first kernel that received it."""
-
-    type_name: str = "byte"
-    size: int = 1
-
-
-_BYTE = Element()
 
 
 @dataclass(eq=False)
@@ -57,7 +48,8 @@ class Region:
     named: bool = False
     owned: bool = True  # by the program, which may therefore free it
     has_window: bool = False  # of its own, in the child
-    element: Element = _BYTE
+    type_name: str = "byte"  # of its elements, by the first kernel that received it
+    item_size: int = 1
     names: dict[str, str] = field(default_factory=dict)  # in a trace, what each kernel that was given it calls it
 
     @functools.cached_property
@@ -219,19 +211,17 @@ class Regions:
         self._names[name] = 1
         region.allocation.name, region.named = name, True
         dtype: np.dtype[Any] | None = parameter.dtype
-        if dtype is not None and dtype.itemsize:
-            spelled = re.sub(r"\b(const|volatile|__restrict__)\b|\*[^*]*$", "", parameter.type_name).strip()
-            region.element = Element(spelled if re.fullmatch(r"[\w *]+", spelled) else _c_name(dtype), dtype.itemsize)
-        if dtype is not None and dtype.itemsize and region.size % dtype.itemsize == 0:
+        if dtype is None or not dtype.itemsize:
+            return
+        spelled = re.sub(r"\b(const|volatile|__restrict__)\b|\*[^*]*$", "", parameter.type_name).strip()
+        region.type_name = spelled if re.fullmatch(r"[\w *]+", spelled) else _C_NAMES.get(dtype.char, "element")
+        region.item_size = dtype.itemsize
+        if region.size % dtype.itemsize == 0:
             count = region.size // dtype.itemsize
             pitch = region.allocation.pitch
             row = pitch.step // dtype.itemsize if pitch and pitch.step % dtype.itemsize == 0 else 0
             region.allocation.dtype = dtype
             region.allocation.shape = (count // row, row) if row and count % row == 0 else (count,)
-
-
-def _c_name(dtype: np.dtype[Any]) -> str:
-    return {"f": "float", "d": "double", "i": "int", "I": "unsigned"}.get(dtype.char, "element")
 
 
 def _words(allocation: Allocation) -> NDArray[np.uint32]:

@@ -117,29 +117,29 @@ def _terminal() -> tuple[int, int]:
 
 
 class Child:
-    """A context manager. Leaving it, for any reason, kills the child and all that it started."""
+    """Leaving the block of `cleanup`, for any reason, kills the child and all that it started."""
 
-    def __init__(self, command: Command, channel: bool = False) -> None:
+    def __init__(self, command: Command, cleanup: ExitStack, channel: bool) -> None:
         self._command = command
+        self._has_channel = channel
         self._streams = {name: _Stream(name, command.on_output) for name in ("stdout", "stderr")}
         self._deadline = time.monotonic() + (float("inf") if command.timeout is None else command.timeout)
         self._last_sign = time.monotonic()
-        with ExitStack() as kept, ExitStack() as given:
-            self._selector = kept.enter_context(selectors.DefaultSelector())
+        self._selector = cleanup.enter_context(selectors.DefaultSelector())
+        with ExitStack() as given:
             options: dict[str, Any] = {"env": {**os.environ, **command.environment}, "cwd": command.cwd, "pass_fds": ()}
             options["env"].pop("GPULAB_SOCKET", None)
             options["stdin"] = given.enter_context(TemporaryFile())
             options["stdin"].write(command.stdin)
             options["stdin"].seek(0)
             for name, (ours, theirs) in {"stdout": _terminal(), "stderr": os.pipe()}.items():
-                kept.callback(os.close, ours)
+                cleanup.callback(os.close, ours)
                 given.callback(os.close, theirs)
                 self._selector.register(ours, selectors.EVENT_READ, self._streams[name])
                 options[name] = theirs
-            self._has_channel = channel
             if channel:
                 self._socket, far = socket.socketpair()
-                kept.enter_context(self._socket).setblocking(False)
+                cleanup.enter_context(self._socket).setblocking(False)
                 self.channel = Channel(self._socket, self._await_channel)
                 self._awaited = self._selector.register(self._socket, selectors.EVENT_READ).events
                 options["pass_fds"] = (given.enter_context(far).fileno(),)
@@ -153,9 +153,8 @@ class Child:
                     f"The program was built but cannot start: {error}. If gpulab's cache is on a disk that "
                     "forbids running programs, set GPULAB_CACHE to a folder on another."
                 ) from None
-            kept.callback(self._kill)
-            self._guard(kept)
-            self._cleanup = kept.pop_all()
+            cleanup.callback(self._kill)
+            self._guard(cleanup)
 
     def _guard(self, stack: ExitStack) -> None:
         """Start a shell that kills the child if this process dies first, as when a notebook is restarted."""
@@ -163,12 +162,6 @@ class Child:
         guard = subprocess.Popen(script, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
         stack.enter_context(guard)
         stack.callback(guard.kill)
-
-    def __enter__(self) -> "Child":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._cleanup.close()
 
     def _kill(self) -> None:
         if self._process.returncode is None:  # not yet reaped, so its number is still its own
