@@ -17,7 +17,7 @@ _METHODS = """
     transpose var view
 """
 _CHANGING_METHODS = ("fill", "partition", "put", "sort")
-_FROM_THE_HOST = ("item", "tolist", "tobytes", "__bool__", "__int__", "__float__", "__complex__", "__index__")
+_FROM_THE_HOST = "item tolist tobytes __bool__ __int__ __float__ __complex__ __index__ __repr__ __str__ __format__"
 # The size of their result depends on the data, so CuPy waits for the stream.
 _WAITING = {"nonzero", "flatnonzero", "argwhere", "unique", "bincount", "compress", "extract", "mask"}
 
@@ -127,15 +127,6 @@ class ndarray(NDArrayOperatorsMixin):
     def __iter__(self) -> Any:
         return (self[index] for index in range(len(self)))
 
-    def __repr__(self) -> str:
-        return repr(self.get())
-
-    def __str__(self) -> str:
-        return str(self.get())
-
-    def __format__(self, layout: str) -> str:
-        return format(self.get(), layout)
-
     def __reduce__(self) -> tuple[Any, ...]:
         return array, (self.get(order="A"),)
 
@@ -165,8 +156,14 @@ def _on_device(key: Any) -> Any:
     return tuple(map(_on_device, key)) if isinstance(key, tuple) else array(key) if isinstance(key, np.ndarray) else key
 
 
-def _from_the_host(name: str, values: ndarray, *arguments: Any) -> Any:
-    return getattr(values.get(), name)(*arguments)
+def on_the_host(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of NumPy's that is given copies of the device's arrays."""
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        named = {key: each.get() if isinstance(each, ndarray) else each for key, each in options.items()}
+        return function(*(each.get() if isinstance(each, ndarray) else each for each in arguments), **named)
+
+    return call
 
 
 def compute(
@@ -248,5 +245,5 @@ def _adopted(other: Any) -> ndarray:
 for _name in (*_METHODS.split(), *_CHANGING_METHODS):
     _method = functools.partial(compute, _name, getattr(np.ndarray, _name), changes_first=_name in _CHANGING_METHODS)
     setattr(ndarray, _name, functools.partialmethod(lambda *args, _call=_method, **options: _call(*args, **options)))
-for _name in _FROM_THE_HOST:
-    setattr(ndarray, _name, lambda values, *args, _name=_name: _from_the_host(_name, values, *args))
+for _name in _FROM_THE_HOST.split():
+    setattr(ndarray, _name, on_the_host(getattr(np.ndarray, _name)))

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 import weakref
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from gpulab import host
@@ -44,19 +45,15 @@ class OutOfMemoryError(MemoryError):
     pass
 
 
+@dataclass(unsafe_hash=True)
 class Device:
+    id: int
     compute_capability = "{}{}".format(*SIMULATOR.properties["compute_capability"])
 
     def __init__(self, device: "int | Device | None" = None) -> None:
         self.id = int(device or 0)
 
     def __int__(self) -> int:
-        return self.id
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Device) and other.id == self.id
-
-    def __hash__(self) -> int:
         return self.id
 
     def __repr__(self) -> str:

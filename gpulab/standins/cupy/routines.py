@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpulab.standins.cupy import cuda
-from gpulab.standins.cupy.arrays import array, compute, ndarray
+from gpulab.standins.cupy.arrays import array, compute, ndarray, on_the_host
 
 _CHANGING = ("copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask", "shuffle")
 # These look at types and shapes alone.
@@ -53,14 +53,6 @@ def asnumpy(a: Any, stream: Any = None, order: str = "C", out: Any = None, *, bl
     return np.asarray(a, order=order)  # type: ignore[call-overload]
 
 
-def _on_the_host(function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*arguments: Any, **options: Any) -> Any:
-        named = {key: each.get() if isinstance(each, ndarray) else each for key, each in options.items()}
-        return function(*(each.get() if isinstance(each, ndarray) else each for each in arguments), **named)
-
-    return call
-
-
 def _with_host_data(function: Callable[..., Any]) -> Callable[..., Any]:
     """CuPy lets these take a NumPy array too."""
     return lambda *arguments, **options: function(
@@ -73,7 +65,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "asanyarray": asarray,
     "zeros_like": lambda a, *arguments, **options: full_like(a, 0, *arguments, **options),
     "ones_like": lambda a, *arguments, **options: full_like(a, 1, *arguments, **options),
-    **{name: _on_the_host(getattr(np, name)) for name in ("save", "savez", "savetxt", "array_str", "array2string")},
+    **{name: on_the_host(getattr(np, name)) for name in ("save", "savez", "savetxt", "array_str", "array2string")},
 }
 
 
@@ -129,4 +121,4 @@ class Generator:
 def testing(name: str) -> Callable[..., Any]:
     if not name.startswith("assert_") or not hasattr(np.testing, name):
         raise cuda.lacking(f"testing.{name}")
-    return _on_the_host(getattr(np.testing, name))
+    return on_the_host(getattr(np.testing, name))
