@@ -52,10 +52,10 @@ class Launched(NamedTuple):
 
 
 class DeviceModel(Transfers):
-    """`api` names a table of messages.toml. The session's trace gains the findings and the timeline."""
+    """The session's trace gains the findings and the timeline."""
 
-    def __init__(self, session: "Session", api: str = "cuda", memory_limit: int = MEMORY_LIMIT) -> None:
-        super().__init__(session, api, memory_limit)
+    def __init__(self, session: "Session", memory_limit: int = MEMORY_LIMIT) -> None:
+        super().__init__(session, memory_limit)
         # Given a launch's name, this gives what is told how far the launch has come.
         self.progress: Callable[[str], AbstractContextManager[Callable[[float], None]]] | None = None
         self.fault: KernelFault | None = None  # the first

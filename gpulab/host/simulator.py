@@ -108,7 +108,7 @@ class SimulatorServer(Server):
 
     def _allocate(self, words: Words, data: bytes) -> Reply:
         kind, (size, pitch, width) = pick(MEMORIES, words[0]), words[1:]
-        region, window = self.model.allocate_shared(kind, size, Pitch(pitch, width) if pitch else None, True)
+        region, window = self.model.allocate(kind, size, Pitch(pitch, width) if pitch else None, shared=True)
         return Reply((region.address, *window[1:]), file=window.file) if window else Reply((region.address,))
 
     def _release(self, words: Words, data: bytes) -> Reply:

@@ -32,9 +32,9 @@ _CALLS_UNDER_A_BUDGET = 1_000_000
 
 
 class Transfers(Operations):
-    def __init__(self, session: "Session", api: str, memory_limit: int) -> None:
+    def __init__(self, session: "Session", memory_limit: int) -> None:
         super().__init__(session, Log(None if session.options.instructions is None else _CALLS_UNDER_A_BUDGET))
-        self.api = api
+        self.api = "cuda"  # names a table of messages.toml
         self.regions = Regions(session, memory_limit)
         self.textures = Textures(self.regions)
         self.causes = Causes()
@@ -64,13 +64,10 @@ class Transfers(Operations):
         self.regions.add(Region(allocation, "device", array.nbytes, named=True, owned=False))
         return allocation
 
-    def allocate(self, kind: str, nbytes: int, pitch: Pitch | None = None) -> Region:
-        """Of "device", "managed" or "pinned" memory."""
-        return self.allocate_shared(kind, nbytes, pitch, False)[0]
-
-    def allocate_shared(
-        self, kind: str, nbytes: int, pitch: Pitch | None, shared: bool
+    def allocate(
+        self, kind: str, nbytes: int, pitch: Pitch | None = None, shared: bool = False
     ) -> tuple[Region, Window | None]:
+        """Of "device", "managed" or "pinned" memory. If it is `shared` with a child, that must map the window."""
         with self._refusing("allocate", kind, nbytes):
             if kind == "host" or nbytes <= 0 or (pitch and (nbytes % pitch.step or not 0 < pitch.width <= pitch.step)):
                 raise Refusal(Status.INVALID)

@@ -71,14 +71,10 @@ class Gpu:
         self._own_queues: dict[int, int] = {}  # by thread
         self._said: set[str] = set()
 
-    @property
-    def tracing(self) -> bool:
-        return self.model.tracing
-
     @contextmanager
     def traced(self, file: File | None) -> Iterator[Callable[[], Trace]]:
         """Trace what the block does. Memory and streams last through it, and all work before it is done."""
-        was_tracing = self.tracing
+        was_tracing = self.model.tracing
         self._begin(True, file)
         try:
             yield self.model.session.trace
@@ -97,15 +93,15 @@ class Gpu:
         """The script is over."""
         self.model.log.place = None
         self.model.end()
-        for note in () if self.tracing else self.model.notes:
+        for note in () if self.model.tracing else self.model.notes:
             if note.kind == "missing-wait":
                 self._say(note)
-        return self.model.session.trace() if self.tracing else None
+        return self.model.session.trace() if self.model.tracing else None
 
     @_call
     def note(self, message: str, severity: Severity = "error") -> None:
         """A mistake that a GPU would not refuse. With no trace to hold it, it is printed."""
-        if self.tracing:
+        if self.model.tracing:
             self.model.log.note("invalid-call", message, severity)
         else:
             file, line = self.model.log.place or (None, None)
@@ -120,19 +116,17 @@ class Gpu:
 
     @_call
     def allocate(self, kind: str, size: int) -> Region:
-        if (
-            self.model.regions.used + size > self.model.regions.limit
-        ):  # arrays that nothing uses may be waiting in a cycle
-            gc.collect()
+        if self.model.regions.used + size > self.model.regions.limit:
+            gc.collect()  # arrays that nothing uses may be waiting in a cycle
             self.free_garbage()
-        return self._filed(self.model.allocate(kind, size))
+        return self._filed(self.model.allocate(kind, size)[0])
 
     @_call
     def register(self, pointer: int, size: int) -> None:
         """Pin memory of the host's own."""
         if self.address_of(pointer) != pointer or self.address_of(pointer + size - 1) != pointer + size - 1:
             raise host.Refusal(host.Status.INVALID, "This memory is already pinned.")
-        region = self.model.allocate("pinned", size)
+        region, _ = self.model.allocate("pinned", size)
         region.allocation.bytes = np.asarray(BytesAt(pointer, size))
         region.allocation.written = region.allocation.before_use = None
         self._filed(region)
@@ -202,7 +196,7 @@ class Gpu:
 
     def host_access(self, view: NDArray[Any], writes: bool) -> None:
         """Python reads or writes these elements, which may be in pinned or managed memory."""
-        if self.tracing:
+        if self.model.tracing:
             with self.lock:
                 self.model.log.place = user_code.place()
                 for rows in self._rows(view):
@@ -211,7 +205,7 @@ class Gpu:
 
     def _rows(self, view: NDArray[Any]) -> Iterator[Rows]:
         if (
-            (self.tracing or self.model.clock)
+            (self.model.tracing or self.model.clock)
             and view.size
             and is_simulated(address := self.address_of(view.ctypes.data))
         ):

@@ -23,7 +23,7 @@ def test_two_fills_race_just_if_they_overlap_and_no_path_leads_from_one_to_the_o
     kinds = ["default", *rng.choices(["in-order", "blocking", "out-of-order"], k=3)]
     for kind in kinds[1:]:
         model.make_queue(kind)
-    address = model.allocate("device", 64).address
+    address = model.allocate("device", 64)[0].address
     before, queue_of, bytes_of, line_of, barriers, waited = {}, {}, {}, {}, set(), set()
 
     def closure(events):
@@ -89,7 +89,7 @@ def test_spans_share_what_sets_of_bytes_share(seed):
 
 def test_a_library_and_the_host_are_checked_like_the_rest():
     model = new_model()
-    region, stream = model.allocate("managed", 16), model.make_queue("blocking")
+    region, stream = model.allocate("managed", 16)[0], model.make_queue("blocking")
     rows = model.regions.rows("call writes", region.address, 8, 8, 1)
     event = model.operate("library", "gemm", On(stream), lambda: rows.bytes.fill(7), writes=[rows])
     assert not model.host_access(region.address + 8, 8, writes=True)

@@ -50,7 +50,7 @@ class Kernel:
         gpu, name = device(), self.py_func.__name__
         if len(args) != len(self.argument_types):
             raise TypeError(f"`{name}` takes {len(self.argument_types)} arguments, and is given {len(args)}.")
-        if gpu.tracing and self._code.as_written is None:
+        if gpu.model.tracing and self._code.as_written is None:
             self._code = replace(self._code, as_written=self._definition.build(self.argument_types, as_written=True))
         packer = _Packer(stream, self._extensions)
         names = [*self.py_func.__code__.co_varnames[: self.py_func.__code__.co_argcount], *["args"] * len(args)]
