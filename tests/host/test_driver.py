@@ -58,7 +58,7 @@ def test_the_driver_names_the_errors_of_a_capture_and_takes_the_runtimes_arrays(
     names = "CUDA_ERROR_STREAM_CAPTURE_UNMATCHED CUDA_ERROR_STREAM_CAPTURE_ISOLATION CUDA_ERROR_CAPTURED_EVENT"
     assert (
         run("with_runtime.cu", device="sim").stdout
-        == f"{names} 7 CUDA_SUCCESS CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE "
+        == f"{names} 7 CUDA_SUCCESS b70g CUDA_SUCCESS CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE "
     )
 
 

@@ -24,6 +24,16 @@ int main() {
   cuMemcpy2D(&copy);
   std::printf("%d ", back);
 
+  unsigned char bytes[8] = {};
+  format = cudaCreateChannelDesc<unsigned char>();
+  cudaArray_t narrow;
+  cudaMallocArray(&narrow, &format, 8, 1);
+  cudaMemcpy2DToArray(narrow, 0, 0, "abcdefg", 8, 8, 1, cudaMemcpyHostToDevice);
+  copy.dstMemoryType = CU_MEMORYTYPE_ARRAY, copy.dstArray = CUarray(narrow), copy.dstXInBytes = 2;
+  show(cuMemcpy2D(&copy));
+  cudaMemcpy2DFromArray(bytes, 8, narrow, 0, 0, 8, 1, cudaMemcpyDeviceToHost);
+  std::printf("%c%d%d%c ", bytes[1], bytes[2], bytes[5], bytes[6]);
+
   CUmodule module;
   CUfunction idle;
   cuModuleLoadData(&module, ".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry idle() { ret; }");

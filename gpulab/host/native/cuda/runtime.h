@@ -136,6 +136,8 @@ Work filling(void *to, size_t pitch, std::string pattern, size_t width, size_t h
 Work calling(std::function<void()> function);
 cudaError_t launching(Work *out, const void *kernel, dim3 grid, dim3 block, void **values, size_t shared,
                       bool cooperative);
+// The rows that a CUDA array is. `corner` and `extent` count texels, and `corner` is turned into bytes.
+cudaError_t as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cudaExtent extent);
 // The same copy, with each CUDA array as the rows that it is.
 cudaError_t without_arrays(cudaMemcpy3DParms *copy);
 cudaMemcpy3DParms rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height,

@@ -31,7 +31,9 @@ cudaError_t check_width(cudaArray_const_t array, size_t x, size_t width) {
   if (x + width <= array->pitch) return cudaSuccess;
   return refuse(cudaErrorInvalidValue, "This copy is wider than the array's rows. Its width counts bytes.");
 }
-cudaError_t as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cudaExtent extent) {
+}  // namespace
+
+cudaError_t runtime::as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cudaExtent extent) {
   CHECK(check_array(array));
   size_t height = array->height ?: 1;
   if (corner->x + extent.width > array->width || corner->y + extent.height > height)
@@ -39,7 +41,6 @@ cudaError_t as_rows(cudaArray_t array, cudaPitchedPtr *rows, cudaPos *corner, cu
   *rows = {array->memory, array->pitch, array->pitch, height}, corner->x *= texel_bytes(array->format);
   return cudaSuccess;
 }
-}  // namespace
 
 cudaError_t runtime::without_arrays(cudaMemcpy3DParms *p) {
   if (p->srcArray) CHECK(as_rows(p->srcArray, &p->srcPtr, &p->srcPos, p->extent));

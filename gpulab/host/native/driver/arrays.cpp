@@ -24,36 +24,32 @@ cudaChannelFormatDesc channels_of(CUarray_format format, unsigned count) {
   return {};
 }
 
-// One end of a copy. The runtime counts an array's columns in texels, and the driver in bytes.
+// One end of a copy, as rows. The runtime counts an array's columns in texels, and the driver in bytes.
 CUresult place(CUmemorytype type, const void *host, CUdeviceptr device, CUarray array, size_t pitch, size_t height,
-               cudaArray_t &as_array, cudaPitchedPtr &as_rows, cudaPos &corner, size_t &texel) {
+               cudaPos corner, cudaExtent extent, cudaPitchedPtr &rows) {
   NEED(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED);
   if (type != CU_MEMORYTYPE_ARRAY) {
-    as_rows = {type == CU_MEMORYTYPE_HOST ? const_cast<void *>(host) : pointer(device), pitch, pitch, height};
+    void *start = type == CU_MEMORYTYPE_HOST ? const_cast<void *>(host) : pointer(device);
+    rows = {start, pitch ?: corner.x + extent.width, extent.width, height ?: corner.y + extent.height};
     return CUDA_SUCCESS;
   }
   cudaChannelFormatDesc format;
   TRY(code(cudaGetChannelDesc(&format, cudaArray_t(array))));
-  texel = (format.x + format.y + format.z + format.w) / 8;
-  NEED(corner.x % texel == 0);
-  as_array = cudaArray_t(array), corner.x /= texel;
-  return CUDA_SUCCESS;
+  size_t texel = (format.x + format.y + format.z + format.w) / 8;
+  NEED(corner.x % texel == 0 && extent.width % texel == 0);
+  corner.x /= texel, extent.width /= texel;
+  return code(runtime::as_rows(cudaArray_t(array), &rows, &corner, extent));
 }
 CUresult copy(const CUDA_MEMCPY3D *c, CUstream stream, bool is_async) {
   BEGIN(ON_STREAM(stream));
   NEED(c);
   cudaMemcpy3DParms same{};
   same.srcPos = {c->srcXInBytes, c->srcY, c->srcZ}, same.dstPos = {c->dstXInBytes, c->dstY, c->dstZ};
-  size_t texel = 1;
-  auto or_packed = [](size_t given, size_t least) { return given ? given : least; };
-  TRY(place(c->srcMemoryType, c->srcHost, c->srcDevice, c->srcArray,
-            or_packed(c->srcPitch, c->srcXInBytes + c->WidthInBytes), or_packed(c->srcHeight, c->srcY + c->Height),
-            same.srcArray, same.srcPtr, same.srcPos, texel));
-  TRY(place(c->dstMemoryType, c->dstHost, c->dstDevice, c->dstArray,
-            or_packed(c->dstPitch, c->dstXInBytes + c->WidthInBytes), or_packed(c->dstHeight, c->dstY + c->Height),
-            same.dstArray, same.dstPtr, same.dstPos, texel));
-  NEED(c->WidthInBytes % texel == 0);
-  same.extent = {c->WidthInBytes / texel, c->Height, c->Depth};
+  same.extent = {c->WidthInBytes, c->Height, c->Depth};
+  TRY(place(c->srcMemoryType, c->srcHost, c->srcDevice, c->srcArray, c->srcPitch, c->srcHeight, same.srcPos,
+            same.extent, same.srcPtr));
+  TRY(place(c->dstMemoryType, c->dstHost, c->dstDevice, c->dstArray, c->dstPitch, c->dstHeight, same.dstPos,
+            same.extent, same.dstPtr));
   bool is_unified = c->srcMemoryType == CU_MEMORYTYPE_UNIFIED || c->dstMemoryType == CU_MEMORYTYPE_UNIFIED;
   same.kind =
       is_unified
