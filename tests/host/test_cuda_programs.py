@@ -62,7 +62,7 @@ def test_a_tutorial_traces_clean(name):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("mode", ["misuse", "null", "misaligned", "assert", "trap"])
+@pytest.mark.parametrize("mode", ["misuse", "omit", "null", "misaligned", "assert", "trap"])
 def test_error_codes_are_a_gpus(mode, device):
     recorded = dict(part.split("\n", 1) for part in text("cuda_errors/codes.txt").split("=== ")[1:])
     assert run("cuda_errors/codes.cu", stdin=mode, device=device).stdout == recorded[mode]

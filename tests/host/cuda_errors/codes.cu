@@ -85,6 +85,27 @@ void misuse(int *d)
     TRY(cudaMallocArray(&array, &three, 4, 4));
 }
 
+// Some of these pointers may be null, and some may not.
+void omit(int *d)
+{
+    size_t bytes;
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    cudaGraphCreate(&graph, 0);
+    cudaGraphInstantiate(&executable, graph, 0);
+    cudaArray_t array;
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+    cudaMallocArray(&array, &format, 4, 4);
+    TRY(cudaMemGetInfo(NULL, &bytes));
+    TRY(cudaMemGetInfo(&bytes, NULL));
+    TRY(cudaGraphExecUpdate(executable, graph, NULL));
+    TRY(cudaArrayGetInfo(NULL, NULL, NULL, array));
+    TRY(cudaGetChannelDesc(NULL, array));
+    TRY(cudaFuncGetAttributes(NULL, store));
+    TRY(cudaPointerGetAttributes(NULL, d));
+    TRY(cudaLaunchKernel(store, 1, 1, NULL));
+}
+
 int main()
 {
     char mode[32] = "";
@@ -92,6 +113,7 @@ int main()
     scanf("%31s", mode);
     cudaMalloc(&d, 1024);
     if (!strcmp(mode, "misuse")) return misuse(d), 0;
+    if (!strcmp(mode, "omit")) return omit(d), 0;
     if (!strcmp(mode, "unwaited")) return speak<<<1, 1>>>(), 0;
     if (!strcmp(mode, "null")) store<<<1, 1>>>(NULL);
     if (!strcmp(mode, "misaligned")) store<<<1, 1>>>((int *)((char *)d + 1));

@@ -210,7 +210,6 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_t source, cuda
   ENTER;
   GET(executables, old, handle);
   GET(graphs, graph, source);
-  REQUIRE(result);
   auto edges = [](const Graph &graph) {
     std::map<cudaGraphNode_t, size_t> places;
     for (auto &[handle, _] : graph) places.emplace(handle, places.size());
@@ -219,9 +218,9 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t handle, cudaGraph_t source, cuda
       for (cudaGraphNode_t earlier : node.after) found.emplace(places[earlier], places[handle]);
     return found;
   };
-  *result = {};
-  if (old->size() != graph->size() || edges(*old) != edges(*graph))
-    return result->result = cudaGraphExecUpdateErrorTopologyChanged, report(cudaErrorGraphExecUpdateFailure);
+  bool is_alike = old->size() == graph->size() && edges(*old) == edges(*graph);
+  if (result) *result = {is_alike ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged};
+  if (!is_alike) return report(cudaErrorGraphExecUpdateFailure);
   auto from = graph->begin();
   for (auto &[_, node] : *old) node.work = from->second.work, node.stack = from++->second.stack;
   return cudaSuccess;

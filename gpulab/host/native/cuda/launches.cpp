@@ -90,6 +90,9 @@ cudaError_t runtime::launching(Work *out, const void *kernel, dim3 grid, dim3 bl
                         to_string(most) + ". Launch the number of multiprocessors times what "
                         "cudaOccupancyMaxActiveBlocksPerMultiprocessor gives, and loop over the data.",
                     Finding::failed_launch);
+  if (sizes.size() > 1 && !values)
+    return refuse(cudaErrorInvalidValue, "The launch failed, so the kernel did not run: its array of arguments is null.",
+                  Finding::failed_launch);
   std::vector<gpulab::Argument> arguments;
   for (size_t i = 1; i < sizes.size(); ++i)
     arguments.push_back({std::string(static_cast<char *>(values[i - 1]), sizes[i])});
@@ -197,6 +200,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *ke
   ENTER;
   Kernel *known;
   CHECK(describe(&known, kernel));
+  REQUIRE(attributes);
   *attributes = {};
   attributes->sharedSizeBytes = known->sizes[0];
   attributes->maxDynamicSharedSizeBytes = known->allowed_shared ?: default_shared - known->sizes[0];

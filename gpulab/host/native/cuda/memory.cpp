@@ -167,11 +167,13 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t) {
 }
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
   ENTER;
-  *free = figure("free_memory_bytes"), *total = figure("memory_bytes");
+  if (free) *free = figure("free_memory_bytes");
+  if (total) *total = figure("memory_bytes");
   return cudaSuccess;
 }
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
   ENTER;
+  REQUIRE(attributes);
   constexpr cudaMemoryType types[] = {cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged,
                                       cudaMemoryTypeHost};
   Memory kind = is_registered(pointer) ? Memory::pinned : gpulab::find(pointer).kind;
