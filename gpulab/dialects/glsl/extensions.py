@@ -4,6 +4,7 @@ The shader is read each way, and it takes every argument that any of the reading
 """
 
 import re
+from dataclasses import replace
 from itertools import combinations
 
 from gpulab.dialects.glsl import images, preprocessor
@@ -22,14 +23,14 @@ _DEPENDS = (
 )
 
 
-def readings(source: Source) -> list[Reader]:
-    """With none of the macros that it asks about, with any one, with all but one, and with all."""
+def readings(source: Source) -> dict[tuple[str, ...], Reader]:
+    """By the macros that are defined: none of those that it asks about, any one, all but one, and all."""
     macros = sorted(set(_MACRO.findall(re.sub(r"#\s*extension.*", "", blank_comments(source.text)))))[:_MOST_MACROS]
-    readers, errors = [], []
+    readers, errors = {}, []
     for count in sorted({0, 1, max(len(macros) - 1, 0), len(macros)}):
         for defined in combinations(macros, count):
             try:
-                readers.append(Reader(preprocessor.preprocess(source._replace(defines=source.defines + defined))))
+                readers[defined] = Reader(preprocessor.preprocess(source._replace(defines=source.defines + defined)))
             except CompileError as error:  # such as the #error of a shader that needs the extension
                 errors.append(error)
     if not readers:
@@ -37,11 +38,12 @@ def readings(source: Source) -> list[Reader]:
     return readers
 
 
-def declared_in_any(readers: list[Reader]) -> list[Declaration]:
+def declared_in_any(readers: dict[tuple[str, ...], Reader]) -> list[Declaration]:
     """Those of the first reading, with the buffers and uniforms that others add. They must agree on the rest."""
-    found = list(readers[0].declarations)
-    for reader in readers[1:]:
-        if reader.local_size != readers[0].local_size:
+    first, *others = readers.values()
+    found = list(first.declarations)
+    for reader in others:
+        if reader.local_size != first.local_size:
             raise refusal(reader.first_line, _DEPENDS.format("the size of a work group"))
         for each in (each for each in reader.declarations if each.storage != "shared"):
             twin = next((other for other in found if _name(other) == _name(each)), None)
@@ -49,7 +51,14 @@ def declared_in_any(readers: list[Reader]) -> list[Declaration]:
                 found.append(each)
             elif _form(twin) != _form(each):
                 raise refusal(each.line, _DEPENDS.format(f"what `{_name(each)}` holds"))
-    return sorted(found, key=lambda each: each.line)
+    return sorted((replace(each, condition=_condition(each, readers)) for each in found), key=lambda each: each.line)
+
+
+def _condition(declared: Declaration, readers: dict[tuple[str, ...], Reader]) -> str:
+    """What the readings that have it agree on."""
+    having = [set(defined) for defined, reader in readers.items() if _name(declared) in map(_name, reader.declarations)]
+    always, never = set.intersection(*having), set().union(*readers).difference(*having)
+    return " && ".join(f"{'!' * (macro in never)}defined({macro})" for macro in sorted(always | never)) or "1"
 
 
 def _name(declared: Declaration) -> str:

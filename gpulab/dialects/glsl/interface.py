@@ -64,8 +64,8 @@ def read(source: Source) -> Interface:
         last_line = line_of(source.text, len(source.text.rstrip()))
         raise Unreadable(last_line, "gpulab cannot lay out the shader's variables.") from error
     shared_bytes = sum(variable.nbytes or 0 for variable in variables)
-    signature = Signature("main", _parameters(slots), variables, shared_bytes, readers[0].local_size)
-    plain = plain_gl.rewritten(source.text, {reader.first_line for reader in readers})
+    signature = Signature("main", _parameters(slots), variables, shared_bytes, next(iter(readers.values())).local_size)
+    plain = plain_gl.rewritten(source.text, {reader.first_line for reader in readers.values()})
     return Interface(plain_gl.defining(plain, source.define_lines), signature, tuple(slots))
 
 

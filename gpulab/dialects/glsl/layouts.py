@@ -53,6 +53,7 @@ class Declaration:
     instance: str = ""
     rule: Rule = "tight"
     initial: float | tuple[float, ...] | None = None  # a uniform's own value
+    condition: str = "1"  # for #if: whether a driver sees it, by the macros that it defines
 
 
 @dataclass(frozen=True)

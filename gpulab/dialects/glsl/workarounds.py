@@ -13,10 +13,11 @@ def with_loop_guard(shader: Interface) -> str:
 
 def with_lengths_kept(shader: Interface) -> str:
     """For NVIDIA's driver, where length() is 0 if no element is used. So use one, in code that never runs."""
-    uses = [_use(slot) for slot in shader.slots if slot.member.shape[:1] == (0,)]  # a macro may measure any
+    open_ended = [slot for slot in shader.slots if slot.member.shape[:1] == (0,)]  # a macro may measure any
+    uses = "".join(f"#if {slot.declaration.condition}\n{_use(slot)}\n#endif\n" for slot in open_ended)
     if not uses or not re.search(r"\.\s*length\b", shader.text):
         return shader.text
-    return _wrapped(shader, f"void main() {{ if (gl_NumWorkGroups.x == 0u) {{ {' '.join(uses)} }} gpulab_main(); }}")
+    return _wrapped(shader, f"void main() {{ if (gl_NumWorkGroups.x == 0u) {{\n{uses}}} gpulab_main(); }}")
 
 
 def _wrapped(shader: Interface, main: str) -> str:

@@ -7,7 +7,9 @@ import pytest
 from places import on
 
 import gpulab
+from gpulab.dialects.glsl import interface, workarounds
 from gpulab.model.dtypes import leaves
+from gpulab.model.source import Source
 
 
 def shader(text, size="local_size_x = 1"):
@@ -405,6 +407,26 @@ def test_a_uniform_under_a_drivers_macro_is_an_argument(device, macro, value):
     assert list(parameters(kernel)) == ["a", "with", "without"]
     kernel.run(a := np.zeros(1, np.float32), 2, 3, grid=1, device=device)
     assert a.tolist() == [value]
+
+
+@on("glsl")
+@pytest.mark.parametrize("macro, length", [("GL_ARB_gpu_shader5", 2), ("GL_ARB_no_such_extension", 3)])
+def test_a_buffer_under_a_drivers_macro_has_its_length(device, macro, length):
+    text = f"""#version 450
+        layout(local_size_x = 1) in;
+        buffer A {{ int a[]; }};
+        #ifdef {macro}
+        buffer With {{ int with[]; }};
+        void main() {{ a[0] = with.length(); }}
+        #else
+        buffer Without {{ int without[]; }};
+        void main() {{ a[0] = without.length(); }}
+        #endif"""
+    for_nvidia = workarounds.with_lengths_kept(interface.read(Source.of(text)))  # any driver must take it
+    for each in (text, for_nvidia)[: 1 if device == "gpu" else 2]:
+        arrays = [np.zeros(size, np.int32) for size in (1, 2, 3)]
+        gpulab.kernel(each.replace("gpulab_main", "own_main"), "glsl").run(*arrays, grid=1, device=device)
+        assert arrays[0].tolist() == [length]
 
 
 def test_a_type_that_a_driver_would_choose_is_refused():
