@@ -31,11 +31,13 @@ def _busiest_bank(cells: Ints, counted: NDArray[np.bool_], banks: int) -> Ints:
     return np.asarray(np.bincount(places[counted], minlength=len(cells) * banks).reshape(-1, banks).max(axis=1))
 
 
-def wavefronts(addresses: Ints, lanes: NDArray[np.uint32], sizes: NDArray[Any]) -> tuple[Ints, Ints]:
+def wavefronts(
+    addresses: Ints, lanes: NDArray[np.uint32], sizes: NDArray[Any], loads: NDArray[np.bool_]
+) -> tuple[Ints, Ints]:
     """The passes through the banks, and the fewest that would do. Lanes that share a word are served at once.
 
     A pass serves 32 words. So it takes half a warp at 8 bytes a lane, and a quarter at 16, or twice that many lanes if
-    they go in pairs to the same place.
+    they load in pairs from the same place.
     """
     passes, fewest = np.zeros((2, len(addresses)), np.int64)
     cells = np.where(active(lanes), addresses // np.maximum(sizes, 4)[:, None], -1)
@@ -43,7 +45,7 @@ def wavefronts(addresses: Ints, lanes: NDArray[np.uint32], sizes: NDArray[Any]) 
     is_paired = np.zeros(len(cells), bool)
     if (words > 1).any():
         for other in (cells[:, LANES ^ 1], cells[:, LANES ^ 2]):
-            is_paired |= ((cells == other) | (cells < 0) | (other < 0)).all(axis=1) & (words > 1)
+            is_paired |= ((cells == other) | (cells < 0) | (other < 0)).all(axis=1) & (words > 1) & loads
     kinds = 2 * words + is_paired
     for kind in np.unique(kinds).tolist():
         rows, parts = kinds == kind, kind // 2 >> kind % 2

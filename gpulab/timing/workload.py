@@ -70,7 +70,7 @@ class Workload:
     def _count_shared(self, requests: NDArray[Any], statements: NDArray[Any], weights: Floats) -> None:
         code, addresses, lanes = self.code, requests["addresses"], requests["lanes"]
         sizes = requests["size"] * code.widths[statements]
-        passes, fewest = costs.wavefronts(addresses, lanes, sizes)
+        passes, fewest = costs.wavefronts(addresses, lanes, sizes, self.loads[statements])
         counts = code.matching(r"(atom|red).*\.(add|inc)\.[us]32")  # adding 1 has an instruction of its own
         counts &= np.array([each.operands[-1:] == (1,) for each in code.statements])
         passes = np.where((self.is_atomic & ~counts)[statements], costs.atomic_wavefronts(addresses, lanes), passes)
@@ -100,7 +100,8 @@ class Workload:
         self.requests = self.total(statements, weights)
         self.requested_bytes = self.total(statements, weights * requests["size"] * np.bitwise_count(requests["lanes"]))
         self.distinct_bytes = self.total(statements, weights * requests["size"] * costs.distinct(ordered))
-        self.passes_of = costs.wavefronts(requests["addresses"], requests["lanes"], requests["size"])[0]
+        loads = self.loads[statements]
+        self.passes_of = costs.wavefronts(requests["addresses"], requests["lanes"], requests["size"], loads)[0]
         self.atomic_passes, self.near_atomics, self.float_atomics = np.zeros(len(self.runs)), 0.0, 0.0
         self.caches: Caches | None = None
         if is_atomic.any():
