@@ -74,7 +74,9 @@ class Grading:
             except Unavailable as error:  # the mark is then what a machine with no GPU would give
                 self.notes.append(Remark(f"It was judged on the simulator alone. {error}"))
         report = self._conclude()
-        if report.device_alone and not self.exercise.device_alone and (share := rubric.share_earned(report.groups)):
+        needs_trace = any(item.uses or item.avoids or item.within for item in self.exercise.rubric)
+        outputs_suffice = self.exercise.device_alone and not needs_trace
+        if report.device_alone and not outputs_suffice and (share := rubric.share_earned(report.groups)):
             why = f"{self.notes[0].text} Its outputs would earn {share:.0%}, but a mark needs those checks."
             cure = Remark("Do without that feature, or ask your teacher to read the answer.")
             others = (remark for remark in report.remarks if remark not in self.notes)

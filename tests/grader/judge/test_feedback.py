@@ -210,6 +210,8 @@ def test_what_the_simulator_cannot_run_earns_marks_only_if_the_exercise_says_so(
     text = strict.read_text().replace("import Exercise", "import Item, Exercise")
     strict.write_text(text.replace("format=1,", "format=1, rubric=[Item('Tile', 1, uses='shared memory')],"))
     assert grade(strict.parent, source, "opencl", device="cpu", sandbox="none").score is None
+    strict.write_text(strict.read_text().replace("format=1,", "format=1, device_alone=True,"))
+    assert grade(strict.parent, source, "opencl", device="cpu", sandbox="none").score is None
     lenient = shutil.copytree(catalog.find("vector-add").path, tmp_path / "lenient") / "exercise.py"
     lenient.write_text(lenient.read_text().replace("format=1,", "format=1, device_alone=True,"))
     report = grade(lenient.parent, source, "opencl", device="cpu")
