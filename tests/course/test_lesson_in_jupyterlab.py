@@ -2,12 +2,9 @@
 
 import shutil
 
-import pytest
 from lessons import NOTEBOOKS
 from notebook_driver import PATIENCE, jupyterlab
 from playwright.sync_api import expect
-
-pytestmark = pytest.mark.xdist_group("jupyterlab")
 
 CELLS = "jupyterapp.shell.currentWidget.content.widgets"
 

@@ -23,7 +23,6 @@ def test_the_record_covers_every_form():
     assert covered == {form.text for form in random_kernels.FORMS}
 
 
-@pytest.mark.xdist_group("arithmetic")
 @pytest.mark.parametrize("seed", range(len(RECORDED)))
 @pytest.mark.parametrize("pace", ["plain", "eager"])
 def test_against_a_recorded_gpu(seed, pace):

@@ -17,8 +17,6 @@ from recording import answers, digest
 from tensor_kernels import CASES, FLOATS, PRODUCTS, ROOM, first_results, inputs
 from test_kernel_corpus import FOLDER, Example
 
-pytestmark = pytest.mark.xdist_group("tensors")
-
 
 @pytest.fixture(scope="module")
 def simulator():

@@ -132,12 +132,10 @@ def summary(case, out):
 gpu = recording.answers("textures", lambda: {str(case): summary(case, on_gpu(case)) for case in CASES})
 
 
-@pytest.mark.xdist_group("textures")
 def test_a_read_gives_what_a_gpu_gives(gpu):
     assert [str(case) for case in CASES if summary(case, on_simulator(case, "plain")) != gpu[str(case)]] == []
 
 
-@pytest.mark.xdist_group("textures")
 def test_a_fused_read_gives_the_same_whatever_texture_comes_next():
     for case in CASES[4::5]:
         np.testing.assert_array_equal(on_simulator(case, "eager"), on_simulator(case, "plain"), str(case))

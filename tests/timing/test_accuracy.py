@@ -11,7 +11,6 @@ from launches import DEVELOPMENT, HELD_OUT
 from gpulab import hardware
 from gpulab.hardware import catalogue
 
-pytestmark = pytest.mark.xdist_group("accuracy")
 LADDERS = tuple(each for each in DEVELOPMENT if each.job.startswith("lesson"))
 
 

@@ -4,8 +4,6 @@ import pytest
 from notebook_driver import PATIENCE, jupyterlab
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.xdist_group("jupyterlab")
-
 
 @pytest.fixture
 def lab(tmp_path):

@@ -18,8 +18,6 @@ from notebook_driver import ROOT, jupyterlab
 from PIL import Image
 from playwright.sync_api import expect
 
-pytestmark = pytest.mark.xdist_group("jupyterlab")
-
 WIDGET = "application/vnd.jupyter.widget-view+json"
 SET_UP = f"""
 import sys
