@@ -15,6 +15,7 @@ SLOW = re.compile(
     "|judge/test_(projects|rubrics|speed|spread|own_launches)"
     "|gradescope|test_sandbox|grader_commands|changed_files|carried_cache|benchmark_repeats|opencl_(mistakes|builtins)"
     "|host_findings|test_debugger|csharp|test_code_picture|test_accuracy|test_clock|test_arithmetic|confined"
+    "|races_without_a_line|test_shortcuts"
 )
 
 
