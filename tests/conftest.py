@@ -9,13 +9,14 @@ import sys
 
 import pytest
 
-# What --quick leaves out: tests that start a browser, a slow compiler or many processes. They are found by their ids.
+# What --quick leaves out: tests that start a browser, a slow compiler or many processes, and the long sweeps.
+# They are found by their ids.
 SLOW = re.compile(
     "sycl|jupyterlab|tests/(course|released|project|standins|host|execution)/|builtin_exercises|host_work|cheating|class_command|fair_limits"
     "|judge/test_(projects|rubrics|speed|spread|own_launches)"
     "|gradescope|test_sandbox|grader_commands|changed_files|carried_cache|benchmark_repeats|opencl_(mistakes|builtins)"
     "|host_findings|test_debugger|csharp|test_code_picture|test_accuracy|test_clock|test_arithmetic|confined"
-    "|races_without_a_line|test_shortcuts"
+    "|races_without_a_line|test_shortcuts|test_ported_cases|test_trace_picture|test_charts|test_estimates|test_sim_limits"
 )
 
 
